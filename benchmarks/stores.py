@@ -1,28 +1,46 @@
 """Large stores for timing. Their notes are recombined from the findings sets, so they say nothing
-about quality."""
+about quality.
+
+Set COVEY_BENCHMARK_STORES to a folder, and `stock` keeps what it fills there for later runs.
+"""
 
 import json
+import os
 import random
 import re
+import shutil
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cache
-from itertools import islice
+from functools import cache, partial
+from itertools import chain, cycle, islice
 from pathlib import Path
 from unittest import mock
 
+import msgspec
 import numpy as np
+from filelock import FileLock
 
 from benchmarks.kit import ROOT
 from covey.model import Author, Memory, new_id, timestamp
 from covey.model.episode import Said, join_turns
-from covey.recall import Index
-from covey.recall.index.features import extract
-from covey.store import Selection, Store, open_store
+from covey.recall import Features, Index
+from covey.recall.index.features import ENCODER, extract, from_bytes, hashes, to_bytes
+from covey.store import Selection, Store, Transaction, migrations, open_store, sqlite
+from covey.store.tables import SqlTransaction
+from covey.text import terms
 from covey.text.embedder import DIMENSIONS, Embedder
 
+SCOPE = "project:large"
+CONFIG = f'scope = "{SCOPE}"\n'
+"""For a sandbox whose store comes from `stock`."""
+
+_KEPT = os.environ.get("COVEY_BENCHMARK_STORES")  # read now, since a sandbox clears it
+_ORIGINALS = {"note": 10_000, "episode": 20_000}
+"""Past this many in a scope, a memory is a copy of one of those, which takes far less time."""
+_BATCH = 50_000
 _KINDS = ("convention", "decision", "preference", "finding", "dead end")
 _AGENTS = ("Explore", "Plan", "general-purpose", "reviewer", "test-writer", "main")
 _NAME = re.compile(r" \(see \w+\)")
@@ -52,13 +70,42 @@ def notes(seed: int = 0) -> Iterator[dict]:
         }
 
 
+def stock(home: Path, size: int, *, episodes: int = 0) -> None:
+    """Replace the store, while no daemon runs, by one with so many notes and episodes in SCOPE."""
+    for path in home.glob("memory.db*"):
+        path.unlink()
+    shutil.rmtree(home / "index", ignore_errors=True)
+    if not _KEPT:
+        fill(home, SCOPE, size)
+        fill_episodes(home, SCOPE, episodes)
+        return
+    shelf = Path(_KEPT, f"{ENCODER.replace('/', '')}-format{migrations.latest()}")
+    kept = shelf / f"{size}+{episodes}"
+    with FileLock(f"{kept}.lock"):
+        if not kept.exists():
+            draft = Path(f"{kept}.partial")
+            shutil.rmtree(draft, ignore_errors=True)
+            smaller = (int(each.name[:-2]) for each in shelf.glob("*+0"))
+            if start := max((each for each in smaller if each <= size), default=0):
+                shutil.copytree(shelf / f"{start}+0", draft)
+            fill(draft, SCOPE, size)
+            fill_episodes(draft, SCOPE, episodes)
+            draft.rename(kept)
+        shutil.copytree(kept, home, dirs_exist_ok=True)
+    with closing(open_store(home)) as store:
+        _settle(home, store)  # the index's files may be of an older form
+
+
 def fill(home: Path, scope: str, size: int, *, database_url: str | None = None) -> None:
     """Grow a scope to `size` notes, straight into the store."""
     with closing(open_store(home, database_url)) as store:
         have = store.count(Selection(scopes=[scope], tier="note"))
-        wanted = enumerate(islice(notes(seed=have), max(size - have, 0)))
-        fields = (note | {"agent": _AGENTS[number % len(_AGENTS)]} for number, note in wanted)
-        _put(home, store, scope, fields)
+        made = enumerate(islice(notes(seed=have), max(min(size, _ORIGINALS["note"]) - have, 0)))
+        fields = [note | {"agent": _AGENTS[number % len(_AGENTS)]} for number, note in made]
+        writing = store.transaction if database_url else partial(_roomy, home)
+        _put(writing, _originals(store, scope, fields))
+        _put(writing, islice(_copies(store, scope, "note"), max(size - have - len(fields), 0)))
+        _settle(home, store)
 
 
 def fill_episodes(home: Path, scope: str, count: int, *, without: str = "") -> None:
@@ -69,37 +116,96 @@ def fill_episodes(home: Path, scope: str, count: int, *, without: str = "") -> N
     for note in rows("memories"):
         claims[note["group"]].append(note["text"])
 
+    def place(number: int) -> dict:
+        return {
+            "at": timestamp(start + timedelta(minutes=number)),
+            "session": f"talk{number // 10}",
+        }
+
     def exchange(number: int) -> dict:
         task = chance.choice(tasks)
         answer = "\n".join(chance.sample(claims[task["group"]], 3))
         turns = [Said("User", " ".join(task["query"].split())), Said("Agent", f"\n{answer}")]
-        said = {"text": join_turns(turns), "at": timestamp(start + timedelta(minutes=number))}
-        return said | {"tier": "episode", "kind": "exchange", "session": f"talk{number // 10}"}
+        return {"text": join_turns(turns), "tier": "episode", "kind": "exchange"} | place(number)
 
+    def moved(number: int, copy: tuple[Memory, Features]) -> tuple[Memory, Features]:
+        memory = replace(copy[0], **place(number))
+        blank = extract(replace(memory, text=""), None)
+        return memory, msgspec.structs.replace(
+            copy[1], at=blank.at, conversation=blank.conversation
+        )
+
+    first, writing = min(count, _ORIGINALS["episode"]), partial(_roomy, home)
     with closing(open_store(home)) as store:
-        _put(home, store, scope, map(exchange, range(count)))
+        _put(writing, _originals(store, scope, map(exchange, range(first))))
+        _put(writing, map(moved, range(first, count), _copies(store, scope, "episode")))
+        _settle(home, store)
 
 
-def _put(home: Path, store: Store, scope: str, wanted: Iterator[dict]) -> None:
-    """Embedding a million memories takes hours. So each line is embedded once, and a memory gets
-    its lines' vectors with a little noise. Terms, rows and events are as a write makes them.
-    """
-    noise = np.random.default_rng(store.head())
+def _originals(
+    store: Store, scope: str, wanted: Iterable[dict]
+) -> Iterator[tuple[Memory, Features]]:
+    """The model reads each line once, and a memory gets its lines' vectors with a little noise."""
+    noise, index, now = np.random.default_rng(store.head()), Index(store), timestamp()
 
     def embed_by_lines(embedder: Embedder, text: str) -> dict[str, np.ndarray]:
         shift = noise.normal(0, 0.1, DIMENSIONS)
         lines = (_embed(embedder, line) for line in _NAME.sub("", text).splitlines() if line)
         return {term: vector + shift for line in lines for term, vector in line.items()}
 
-    index, now = Index(store, folder=home / "index"), timestamp()
     with mock.patch.object(Embedder, "embed", embed_by_lines):
-        while batch := list(islice(wanted, 5000)):
-            with store.transaction() as transaction:
-                for fields in batch:
-                    memory = Memory(
-                        id=new_id(), scope=scope, recorded_at=now, **{"at": now} | fields
-                    )
-                    transaction.put(memory, "created", Author(agent=memory.agent), digest=memory.id)
-                    index.save(transaction, memory.id, extract(memory, index.embedder))
-    while index.maintain():  # as the daemon would have done meanwhile
+        for fields in wanted:
+            memory = Memory(id=new_id(), scope=scope, recorded_at=now, **{"at": now} | fields)
+            yield memory, extract(memory, index.embedder)
+
+
+def _copies(store: Store, scope: str, tier: str) -> Iterator[tuple[Memory, Features]]:
+    """Of the scope's first memories, without end. Each gets a word of its own and some noise."""
+    noise, chance = np.random.default_rng(store.head()), random.Random(store.head())
+    saved = ((key, from_bytes(raw)) for key, raw in store.features(scope, ENCODER) if raw)
+    wanted = (each for each in saved if each[1].episode == (tier == "episode"))
+    found = dict(islice(wanted, _ORIGINALS[tier]))
+    shifts = noise.integers(-6, 7, (1009, DIMENSIONS), np.int16)
+    for key, memory in cycle(store.get(found).items()):
+        word, features = f"x{chance.getrandbits(40)}", found[key]
+        own, vector = hashes(terms(word)), np.frombuffer(features.vector, np.int8)
+        shifted = (vector + chance.choice(shifts)[: len(vector)]).clip(-127, 127)
+        yield (
+            replace(memory, id=new_id(), text=f"{memory.text} {word}"),
+            msgspec.structs.replace(
+                features,
+                terms=features.terms + own.tobytes(),
+                counts=features.counts + b"\1" * len(own),
+                vector=shifted.astype(np.int8).tobytes(),
+            ),
+        )
+
+
+def _put(
+    writing: Callable[[], AbstractContextManager[Transaction]],
+    memories: Iterator[tuple[Memory, Features]],
+) -> None:
+    """Rows and events are as a write makes them."""
+    for first in memories:
+        with writing() as transaction:
+            batch = chain([first], islice(memories, _BATCH - 1))
+            for seq, (memory, features) in enumerate(batch, transaction.head() + 1):
+                author = Author(agent=memory.agent)
+                transaction.put(memory, "created", author, digest=memory.id, seq=seq)
+                transaction.put_features(memory.id, ENCODER, to_bytes(features))
+
+
+@contextmanager
+def _roomy(home: Path) -> Iterator[Transaction]:
+    """With a cache that holds every page it changes, where the store's own is kept small."""
+    with closing(sqlite.connect(home / "memory.db")) as connection:
+        connection.pragma("cache_size", -1_000_000)
+        with sqlite.transaction(connection):
+            yield SqlTransaction(connection)
+
+
+def _settle(home: Path, store: Store) -> None:
+    """Do what the daemon would have done meanwhile."""
+    index = Index(store, folder=home / "index")
+    while index.maintain():
         pass
