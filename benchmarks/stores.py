@@ -26,6 +26,7 @@ from filelock import FileLock
 from benchmarks.kit import ROOT
 from covey.model import Author, Memory, new_id, timestamp
 from covey.model.episode import Said, join_turns
+from covey.model.memory import _ID_ALPHABET
 from covey.recall import Features, Index
 from covey.recall.index.features import ENCODER, extract, from_bytes, hashes, to_bytes
 from covey.store import Selection, Store, Transaction, migrations, open_store, sqlite
@@ -170,8 +171,10 @@ def _copies(store: Store, scope: str, tier: str) -> Iterator[tuple[Memory, Featu
         word, features = f"x{chance.getrandbits(40)}", found[key]
         own, vector = hashes(terms(word)), np.frombuffer(features.vector, np.int8)
         shifted = (vector + chance.choice(shifts)[: len(vector)]).clip(-127, 127)
+        # Not `new_id`, which asks the system for each letter.
+        fresh = f"m{chance.randrange(10)}{''.join(chance.choices(_ID_ALPHABET, k=10))}"
         yield (
-            replace(memory, id=new_id(), text=f"{memory.text} {word}"),
+            replace(memory, id=fresh, text=f"{memory.text} {word}"),
             msgspec.structs.replace(
                 features,
                 terms=features.terms + own.tobytes(),
