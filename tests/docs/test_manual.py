@@ -9,6 +9,7 @@ import pytest
 
 from covey import settings
 from covey.cli.app import app
+from covey.model.memory import ID_PATTERN
 from covey.settings import AgentRules, LanguageModel, Settings
 from tests.support.sandbox import run_covey
 
@@ -57,15 +58,35 @@ def test_every_settings_file_shown_loads(page, home):
     home.mkdir()
     for block in snippets(page, "toml"):
         (home / "config.toml").write_text(block, encoding="utf-8")
-        assert settings.load(home).settings != Settings() or "budget = 600" in block
+        assert settings.load(home).settings != Settings()
 
 
 def test_every_setting_is_documented():
-    text = "".join(
-        (ROOT / "docs" / name).read_text("utf-8") for name in ("settings.md", "language-model.md")
-    )
+    first_cells = re.findall(r"(?m)^\|(.*?)\|", (ROOT / "docs/settings.md").read_text("utf-8"))
+    documented = set(re.findall(r"`(\w+)`", "".join(first_cells)))
     for table in (Settings, AgentRules, LanguageModel):
-        assert [name for name in table.__struct_fields__ if f"| `{name}` |" not in text] == []
+        assert set(table.__struct_fields__) - documented == set()
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [
+        page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme
+    ] == []
+
+
+def test_the_readme_shows_what_the_demo_prints(model, tmp_path):
+    def timeless(text):
+        return re.sub(rf"{ID_PATTERN}|\d{{4}}-\d\d-\d\d", "", text)
+
+    [shown] = snippets(PAGES[0], "text")
+    assert timeless(shown) in timeless(run_covey("demo", cwd=tmp_path).stdout)
+
+
+def test_the_python_snippets_run_in_order(project, model):
+    blocks = snippets(ROOT / "docs/python.md", "python")
+    assert blocks
+    exec(compile("\n".join(blocks), "python.md", "exec"), {})
 
 
 def test_the_readmes_first_day_runs(project, model):

@@ -26,7 +26,7 @@ RELEASED = Path(__file__).with_name("surface.txt")
 REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
 SHARED_OPTIONS = ("--json", "--yes", "--scope", "--agent")
 INTRODUCTION = """\
-# Commands, tools and routes
+# Commands, tools, methods and routes
 
 <!-- Generated from the code by `python -m tests.promises.surface`. -->
 
@@ -142,6 +142,8 @@ def reference():
         ]
         lines += ["", f"### `{tool.name}`", "", tool.description]
         lines += _table(["Argument", "Type", "Meaning"], rows)
+    lines += ["", "## Python", "", inspect.getdoc(covey.Covey)]
+    lines += _table(["Call", "Job"], list(_methods()))
     lines += [
         "",
         "## Routes",
@@ -152,6 +154,19 @@ def reference():
     lines += _table(["Route", "Job"], rows)
     offered = ", ".join(f"`{name}`" for name in served())
     return "\n".join([*lines, "", f"The operations that a server offers by name: {offered}.", ""])
+
+
+def _methods():
+    for name, method in vars(covey.Covey).items():
+        if name == "__init__":
+            yield f"`Covey{_arguments(method)}`", "`AsyncCovey` takes the same."
+        elif not name.startswith("_"):
+            yield f"`{name}{_arguments(method)}`", inspect.getdoc(method) or ""
+
+
+def _arguments(method):
+    _self, *rest = inspect.signature(method).parameters.values()
+    return inspect.Signature([each.replace(annotation=each.empty) for each in rest])
 
 
 def _table(header, rows):

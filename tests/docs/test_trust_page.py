@@ -1,4 +1,4 @@
-"""The pages on limits and failure modes say what the code and its tests do."""
+"""The page on trust and limits says what the code and its tests do."""
 
 import inspect
 import re
@@ -15,7 +15,7 @@ from covey.sources.documents.parser import Parser
 from covey.sources.transcripts import rows
 from covey.transfer.documents import files, intake
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PARSER = inspect.signature(Parser).parameters
 SERVE = {option.name: option.default for option in serve.command.params}
 LIMITS = {
@@ -62,8 +62,8 @@ def test_the_table_of_limits_has_the_codes_numbers():
     assert stated == LIMITS
 
 
-def test_each_test_that_the_failure_modes_name_exists():
-    named = set(re.findall(r"`(test_\w+)`", read("docs/failure-modes.md")))
+def test_each_test_that_the_page_names_exists():
+    named = set(re.findall(r"`(test_\w+)`", read("docs/trust.md")))
     sources = "".join(map(read, (ROOT / "tests").rglob("test_*.py")))
     assert named
     assert named - set(re.findall(r"def (test_\w+)", sources)) == set()
