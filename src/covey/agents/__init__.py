@@ -1,9 +1,9 @@
 """Briefing, mid-flight delivery and capture for running agents, in no host's dialect.
 
 A `host` turns each of its events into one call in `events`, and passes on the text that it returns.
-`launches` and `mcp_calls` say which agent that is, `brief` what it is told, and `capture` what is
-kept of its words, all saved in `state`. `sweep` tidies up. `runs`, `usage` and `preview` are for
-people.
+`launches` and `mcp_calls` say which agent that is, `brief` what it is told (with a `head_start`),
+and `capture` what is kept of its words, all saved in `state`. `sweep` tidies up. `runs`, `usage`
+and `preview` are for people.
 """
 
 from covey.agents.brief.use import note_opened

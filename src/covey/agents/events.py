@@ -15,6 +15,7 @@ from covey.agents.brief.instruction_files import InstructionFiles
 from covey.agents.capture.collector import DraftCollector
 from covey.agents.capture.transcript import assign, follow, keep
 from covey.agents.capture.transcript_lag import TranscriptLag
+from covey.agents.head_start import HeadStart
 from covey.agents.host import Action, Host
 from covey.agents.state import Agent, AgentKey, Delivery, Launch, Task, Trigger, ago, extend
 from covey.agents.state.store import AgentStore, safe, safe_name
@@ -107,6 +108,8 @@ class AgentEvents:
         launch = Launch(
             call_id=call_id, parent=self._key, type=agent_type, task=task, foreground=foreground
         )
+        if not self._late:
+            self._service.singleton(HeadStart).begin(self._caller, task)
         self._agent_store.launches.announce(launch, self._left(_PRINT_SECONDS * 3))
 
     def launched(self, call_id: str, agent_id: str, agent_type: str, task: Task) -> None:
@@ -144,6 +147,7 @@ class AgentEvents:
                 if not self._late:
                     launches.skip_history(agent)
             self._agent_store.roster.save(agent)
+            self._service.singleton(HeadStart).join(agent.task, self._left(_BRIEF_SECONDS))
             return "" if resumed else self._say(agent, "start", select.add_brief)
 
     def before(self, action: Action) -> str:

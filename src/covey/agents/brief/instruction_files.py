@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class InstructionFiles:
         self, ctx: Context, host: Host, agent_type: str, loaded: Iterable[str] = ()
     ) -> None:
         self._ctx, self._host, self._type, self._reported = ctx, host, agent_type, loaded
+        self._is_loaded = cache(self._look_up)
 
     @cached_property
     def sections(self) -> list[Memory]:
@@ -64,10 +65,14 @@ class InstructionFiles:
     def unheard(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """The candidates, less those promoted into or imported from a file that the agent has."""
         return [
-            self._as_rule(candidate)
-            for candidate in candidates
-            if candidate.memory.id not in self._promoted and not self._is_copy(candidate.memory)
+            replace(each, memory=self._as_promoted(each.memory))
+            for each in candidates
+            if not self._has(each.memory)
         ]
+
+    def lacked(self, memories: Iterable[Memory]) -> list[Memory]:
+        """Like `unheard`, for memories."""
+        return [self._as_promoted(each) for each in memories if not self._has(each)]
 
     @cached_property
     def _files(self) -> list[Path]:
@@ -97,10 +102,10 @@ class InstructionFiles:
                 found.update(_promoted_in(path, path.stat().st_mtime_ns))
         return found
 
-    def _as_rule(self, candidate: Candidate) -> Candidate:
+    def _as_promoted(self, memory: Memory) -> Memory:
         """The wording that was promoted, for one of its repeats, so that a rule arrives once."""
-        lead = self._ctx.get(id_) if (id_ := self._leads.get(candidate.memory.id)) else None
-        return replace(candidate, memory=lead) if lead and lead.status == "active" else candidate
+        lead = self._ctx.get(id_) if (id_ := self._leads.get(memory.id)) else None
+        return lead if lead and lead.status == "active" else memory
 
     @cached_property
     def _leads(self) -> dict[str, str]:
@@ -110,11 +115,16 @@ class InstructionFiles:
                 found |= _promoted_in(path, path.stat().st_mtime_ns)
         return {repeat: lead for repeat, lead in found.items() if repeat != lead}
 
-    def _is_copy(self, memory: Memory) -> bool:
-        source, checkout = memory.source, self._ctx.checkout
-        if source.type != "instructions" or not (source.uri and memory.seq and checkout):
-            return False
-        return real(checkout.root / source.uri) in self._loaded
+    def _has(self, memory: Memory) -> bool:
+        source = memory.source
+        if memory.id in self._promoted:
+            return True
+        imported = source.type == "instructions" and memory.seq
+        return bool(imported and source.uri and self._is_loaded(source.uri))
+
+    def _look_up(self, uri: str) -> bool:
+        checkout = self._ctx.checkout
+        return checkout is not None and real(checkout.root / uri) in self._loaded
 
     def _is_imported(self, path: Path) -> bool:
         copies = Selection(

@@ -1,6 +1,5 @@
 """How likely an agent is to need each rule, in log-odds fitted on one labelled project."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -44,6 +43,21 @@ class Situation:
     """Its latest commands, paths and edits."""
 
 
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """For each rule, the log-odds that it is needed, and the two kinds of evidence in them."""
+
+    odds: Numbers
+    by_activity: Numbers
+    """A column for each activity."""
+    by_subject: Numbers
+
+    def reason(self, row: int) -> str:
+        own = self.by_activity[row]
+        about = ACTIVITIES[own.argmax()].name if own.max() > self.by_subject[row] else "this work"
+        return f"a rule for {about}"
+
+
 class RuleScorer:
     """Some rules, each placed among the activities."""
 
@@ -52,7 +66,7 @@ class RuleScorer:
     ) -> None:
         said = _units([each.vector for each in features])
         when = _units([each.when or each.vector for each in features])
-        self._meanings = _normal(said + when)
+        self._meanings = _normal(said + when).astype(np.float32)
         # The rule that is nearest to "running the tests" is the one for every test run.
         cosines = when @ _units([each.vector for each in phrases]).T
         nearness = np.exp((cosines - cosines.max(axis=0)) / _FALL) * (cosines > _LEAST_COSINE)
@@ -61,35 +75,36 @@ class RuleScorer:
         for row, rule in zip(self._belonging, rules, strict=True):
             named = shown_in(rule.when or rule.text)
             np.maximum(row, [_NAMED * (each.name in named) for each in ACTIVITIES], out=row)
-        self._terms = [set(np.frombuffer(each.terms, np.uint32).tolist()) for each in features]
-        self._spread = Counter(term for held in self._terms for term in held)
+        held = [np.frombuffer(each.terms, np.uint32) for each in features]
+        every = np.concatenate(held)
+        order = np.argsort(every, kind="stable")
+        self._terms = every[order]
+        self._holders = np.repeat(np.arange(len(held)), list(map(len, held)))[order]
 
-    def weigh(self, situation: Situation) -> list[tuple[float, str]]:
-        """For each rule, the log-odds that it is needed, and the main reason."""
+    def weigh(self, situation: Situation) -> Needs:
         usual = _BY_ROLE[situation.role]
         likely = [1 if a.name in situation.activities else a.usual * usual for a in ACTIVITIES]
         by_activity = _ACTIVITY * self._belonging * likely
         by_subject = _WORDS * self._shared_words(situation) + _MEANING * self._nearness(situation)
-        weighed = []
-        for row, subject in zip(by_activity, by_subject, strict=True):
-            about = ACTIVITIES[row.argmax()].name if row.max() > subject else "this work"
-            weighed.append((float(_BIAS + row.max() + subject), f"a rule for {about}"))
-        return weighed
+        return Needs(_BIAS + by_activity.max(axis=1) + by_subject, by_activity, by_subject)
 
     def _nearness(self, situation: Situation) -> Numbers:
         parts = situation.task.parts if situation.task else ()
         task = [meaning_of(part.vectors, part.emphasis) for part in parts] or [np.zeros(DIMENSIONS)]
-        nearness: Numbers = (self._meanings @ np.array(task).T).max(axis=1)
+        nearness: Numbers = (self._meanings @ np.array(task, np.float32).T).max(axis=1)
         return nearness
 
     def _shared_words(self, situation: Situation) -> Numbers:
         """The root of the summed worth of the terms in common. Those of few rules count most."""
-        task = situation.task.terms.tolist() if situation.task else []
-        met = self._spread.keys() & {*task, *hashes(terms(situation.doing)).tolist()}
-        order, count = sorted(met), len(self._terms)
-        rarity = np.log1p([count / self._spread[term] for term in order]) / np.log1p(count)
-        worth = dict(zip(order, rarity * weights(np.array(order, np.uint32)), strict=True))
-        return np.sqrt([sum(worth[term] for term in held & met) for held in self._terms])
+        met = np.unique(hashes(terms(situation.doing)))
+        met = np.union1d(met, situation.task.terms) if situation.task else met
+        starts, ends = (self._terms.searchsorted(met, side) for side in ("left", "right"))
+        count = len(self._belonging)
+        worth = np.log1p(count / np.maximum(ends - starts, 1)) / np.log1p(count) * weights(met)
+        shared = np.zeros(count)
+        for at in np.flatnonzero(ends > starts):
+            shared[self._holders[starts[at] : ends[at]]] += worth[at]
+        return np.sqrt(shared)
 
 
 def _units(vectors: Sequence[bytes]) -> Numbers:
