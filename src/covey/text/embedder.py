@@ -54,7 +54,11 @@ class Embedder:
         tokens: dict[str, list[int]] = defaultdict(list)
         for term, start, end in known:
             tokens[term] += range(bisect_right(ends, start), bisect_left(starts, end))
-        return {term: states[at].sum(axis=0) / len(at) for term, at in tokens.items() if at}
+        return {
+            term: states[at].sum(axis=0) / len(at) if len(at) > 1 else states[at[0]]
+            for term, at in tokens.items()
+            if at
+        }
 
 
 _loading = threading.Lock()

@@ -9,4 +9,5 @@ _THREE_BYTES_OR_MORE = re.compile("[\u0800-\U0010ffff]")
 def count_tokens(text: str) -> int:
     """An estimate that errs on the high side. Texts joined never count more than apart."""
     # Chinese characters and emoji often take two tokens each.
-    return len(_PIECE.findall(text)) + len(_THREE_BYTES_OR_MORE.findall(text))
+    wide = 0 if text.isascii() else len(_THREE_BYTES_OR_MORE.findall(text))
+    return len(_PIECE.findall(text)) + wide

@@ -14,6 +14,8 @@ _HIRAGANA = "\u3041-\u309f"
 _UNSPACED = f"{_HAN}{_HIRAGANA}\u0e00-\u0e7f\u30a1-\u30fa\u30fc-\u30ff\uac00-\ud7a3"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"  # with Indic vowel signs
 _WORD = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[_-]+{_LETTER}+)*)")
+_ASCII_WORD = re.compile("[A-Za-z0-9]+(?:[_-]+[A-Za-z0-9]+)*")
+"""What `_WORD` finds in such a text, in a third of the time."""
 _JOINT = re.compile(r"[_-]+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ONE_HAN = re.compile(f"[{_HAN}]")
@@ -28,7 +30,10 @@ _STOP_WORDS = frozenset(STOP_WORDS.split())
 
 def terms(text: str) -> list[str]:
     """Stems in order, less stop words. `loadCart` gives `load`, `cart` and `loadcart`."""
-    return [term for term, _, _ in spans(unicodedata.normalize("NFKC", text))]
+    if not text.isascii():
+        return [term for term, _, _ in spans(unicodedata.normalize("NFKC", text))]
+    language, words = language_of(set(text.lower().split())), _ASCII_WORD.findall(text)
+    return [term for word in words for term in _word_terms(word[:_LONGEST_WORD], language)]
 
 
 def spans(text: str) -> Iterator[tuple[str, int, int]]:
@@ -50,7 +55,7 @@ def spelled_out(text: str) -> str:
 
 def is_common(term: str) -> bool:
     """Whether a term turns up in texts on any subject."""
-    return term in _common_terms() or bool(_GRAMMAR.search(term))
+    return term in _common_terms() or (not term.isascii() and bool(_GRAMMAR.search(term)))
 
 
 def sentences(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _DESCRIBED = 0.2
 """A description repeats the task's main words, which lifts every match."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class QueryPart:
     """The terms of one part of a query, and what they mean there."""
 
@@ -47,11 +47,15 @@ class EncodedQuery:
     routine: float
     """The log-odds that it is a routine task. Minus infinity where no model can tell."""
 
+    def with_files(self, files: Sequence[str]) -> "EncodedQuery":
+        """For a reader who has these in hand."""
+        return replace(self, paths=np.unique(path_hashes(files)))
+
 
 def encode_query(query: Query, embedder: Embedder | None) -> EncodedQuery:
-    text = query.text.strip() or " ".join(query.files)
+    """Of its text and description. `with_files` adds the rest, which needs no model."""
     description = query.description[:PART_CHARS]
-    pieces = split(text)
+    pieces = split(query.text.strip())
     written = sum(not piece.pasted for piece in pieces)
     parts, read, room = [], [], _EMBEDDED_CHARS
     for place, (piece, pasted) in enumerate(pieces):
@@ -68,8 +72,7 @@ def encode_query(query: Query, embedder: Embedder | None) -> EncodedQuery:
         if place == 0 and len(lines := sentences(piece)) > 1:
             parts.append(_part(f"{description}\n{lines[0]}", meanings, penalty + _OPENING))
     every_term = np.unique(np.concatenate([part.terms for part in parts]))
-    paths = np.unique(path_hashes(query.files))
-    return EncodedQuery(tuple(parts), every_term, paths, _routine(read, embedder))
+    return EncodedQuery(tuple(parts), every_term, path_hashes(()), _routine(read, embedder))
 
 
 def _routine(read: Sequence[QueryPart], embedder: Embedder | None) -> float:

@@ -10,7 +10,7 @@ from covey.recall.index.features import Features, Hashes, Numbers, as_cue, weigh
 from covey.recall.index.segment import Rows, Segment, vectors_of
 from covey.text.embedder import Vectors, quantized
 
-_WIDTH = 200
+_WIDTH = 100
 """How many rows each of the two searches hands to exact cosines."""
 _MOST_POSTINGS = 50_000
 _PRIOR_SIZE = 20
@@ -28,17 +28,18 @@ class TermStatistics:
         self.size = sum(len(segment.rows) for segment in segments)
         total_length = sum(segment.total_length for segment in segments)
         self._usual_length = max(total_length, 1) / max(self.size, 1)
+        self._directions: dict[QueryPart, Vectors] = {}
 
     def spread(self, terms: Hashes) -> Rows:
-        return sum(
-            (segment.spread(terms) for segment in self.segments), np.zeros(len(terms), np.intp)
-        )
+        spread = np.zeros(len(terms), np.intp)
+        for segment in self.segments:
+            spread += segment.spread(terms)
+        return spread
 
     def rarity(self, spread: Rows) -> Numbers:
         """About 1 for a term that one memory holds, whatever the size of the store."""
         size = self.size + _PRIOR_SIZE + 1
-        rarity: Numbers = np.log(size / (spread + 0.5)) / math.log(size)
-        return rarity.clip(_LEAST_RARITY)
+        return np.maximum(np.log(size / (spread + 0.5)) / math.log(size), _LEAST_RARITY)
 
     def saturated(self, counts: Rows, lengths: Rows) -> Numbers:
         """What BM25 gives for a term's count in a memory of some length."""
@@ -46,8 +47,11 @@ class TermStatistics:
 
     def direction(self, part: QueryPart) -> Vectors:
         """The meaning of a whole part, led by its rarest terms."""
-        shares = (self.rarity(self.spread(part.terms)) * part.emphasis)[: len(part.vectors)]
-        return quantized(shares @ part.vectors)
+        if part not in self._directions:
+            read = slice(len(part.vectors))
+            shares = self.rarity(self.spread(part.terms[read])) * part.emphasis[read]
+            self._directions[part] = quantized(shares @ part.vectors)
+        return self._directions[part]
 
 
 def shortlist(encoded: EncodedQuery, statistics: TermStatistics, count: int) -> list[str]:
@@ -63,13 +67,18 @@ def shortlist(encoded: EncodedQuery, statistics: TermStatistics, count: int) -> 
             )
             # Whole numbers add up alike in any order, and the order depends on history.
             words = np.bincount(holders, np.rint(gains * 1e6), len(segment.ids)) / 1e6
-            rows = segment.highest(words, max(count, _WIDTH))
             if direction.any():
-                rows = np.union1d(rows, segment.near(direction, max(count, _WIDTH)))
-            rough = 1 + segment.cosines(rows, direction) + words[rows] / 2
-            by_row = dict(zip(rows.tolist(), rough.tolist(), strict=True))
-            for row in segment.highest(rough, count, rows):
-                scores[segment.ids[row]] = max(by_row[row], scores.get(segment.ids[row], 0))
+                width = max(count, _WIDTH)
+                rough = np.zeros(len(words))
+                rows = np.concatenate(
+                    [segment.highest(words, width), segment.near(direction, width)]
+                )
+                rough[rows] = 1 + segment.cosines(rows, direction) + words[rows] / 2
+            else:
+                rough = (words > 0) + words / 2
+            rows = segment.highest(rough, count)
+            for row, score in zip(rows.tolist(), rough[rows].tolist(), strict=True):
+                scores[segment.ids[row]] = max(score, scores.get(segment.ids[row], 0))
     return sorted(scores, key=lambda key: (-scores[key], key))[:count]
 
 

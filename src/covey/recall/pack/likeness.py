@@ -24,6 +24,7 @@ _LINKING = frozenset(terms("always apply do ensure first make need note require 
 _RELATIONS = {"then": "before", "into": "to"} | {
     word: word for word in ("before", "to", "from", "over", "than", "on", "in", "for")
 }
+_PASSIVE = re.compile(r"\b(?:be|been|is|are) (?=(\w+))")
 _SHARED_TERMS, _MOST_CHANGED = 3, 8
 _CLOSE = 0.4
 """The share of their telling terms that two notes on one point have in common."""
@@ -96,8 +97,9 @@ def _relations(words: tuple[str, ...]) -> dict[str, set[str]]:
 def _is_participle(term: str, verb: str, text: str) -> bool:
     """`rebuilt` for `rebuild`, which a stemmer does not join, where the text has `be rebuilt`."""
     stem = verb[:-1]
-    passive = re.search(rf"(?i)\b(?:be|been|is|are) {re.escape(term)}", text)
-    return len(stem) > 3 and term.startswith(stem) and bool(passive)
+    if len(stem) <= 3 or not term.startswith(stem):
+        return False
+    return any(word.startswith(term) for word in _PASSIVE.findall(text.lower()))
 
 
 def _abbreviates(term: str, other: str) -> bool:

@@ -109,7 +109,8 @@ class Packer:
         """Add covey's own lines. The caller has already decided that they are worth their cost."""
         lines = list(map(frame.inert, notices))
         self._notices += lines
-        self._spend(self._notes, lines)
+        self._notes.used += tokens_of(lines)
+        self._length += sum(len(line) + 1 for line in lines)
 
     def require(self, candidate: Candidate) -> bool:
         """Add a memory that the reader asked for by number, whatever its state in the checkout."""
@@ -277,14 +278,11 @@ class Packer:
 
     def _take(self, share: _Share, lines: Sequence[str]) -> bool:
         length = self._length + sum(len(line) + 1 for line in lines)
-        if tokens_of(lines) > share.left or (self._chars and length > self._chars):
+        tokens = tokens_of(lines)
+        if tokens > share.left or (self._chars and length > self._chars):
             return False
-        self._spend(share, lines)
+        share.used, self._length = share.used + tokens, length
         return True
-
-    def _spend(self, share: _Share, lines: Sequence[str]) -> None:
-        share.used += tokens_of(lines)
-        self._length += sum(len(line) + 1 for line in lines)
 
     def _record(self, candidate: Candidate, group: Iterable[CheckedMemory]) -> None:
         for memory in (checked.memory for checked in group):

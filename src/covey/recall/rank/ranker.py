@@ -25,7 +25,7 @@ from covey.store.contract import Selection, Store, Transaction
 from covey.text import DEFAULT_MODEL, find_model
 from covey.text.embedder import Embedder, load_embedder
 
-_GIVE_WAY_SECONDS = 0.1
+_GIVE_WAY_SECONDS = 0.5
 """How long background work waits for readers before each memory. Endless readers only slow it."""
 
 
@@ -72,7 +72,10 @@ class _ModelIndex:
         return self._loaded
 
     def encoded(self, query: Query) -> EncodedQuery:
-        return self._encode_query(query, self.embedder)
+        said = Query(
+            text=query.text.strip() or " ".join(query.files), description=query.description
+        )
+        return self._encode_query(said, self.embedder).with_files(query.files)
 
     def unread(self, scopes: Collection[str], most: int) -> list[tuple[str, str]]:
         """The id and scope of notes and passages that wait for the model, the newest first."""
@@ -129,7 +132,7 @@ class Index:
     ) -> list[Candidate]:
         """Active memories, best first. `among` and `skip` pick some, and alter no verdict."""
         state = self._state
-        with self._reading():
+        with self.busy():
             encoded = state.encoded(query)
             with state.cache.current(scopes) as indexes:
                 fetch = partial(state.saved.fetch, scopes)
@@ -153,7 +156,7 @@ class Index:
     def episodes(self, query: Query, scopes: Collection[str]) -> Iterator[EpisodeView]:
         """The scopes' episodes, for this thread alone. Call no other method meanwhile."""
         state = self._state
-        with self._reading():
+        with self.busy():
             encoded = state.encoded(query)
             with state.cache.current(scopes) as indexes:
                 yield EpisodeView(
@@ -162,6 +165,12 @@ class Index:
                     fetch=partial(state.saved.fetch, scopes),
                     model=state.model,
                 )
+
+    @contextmanager
+    def segments(self, scope: str) -> Iterator[list[Segment]]:
+        """A scope's notes and passages, for this thread alone. Call no other method meanwhile."""
+        with self._state.cache.current([scope]) as (index,):
+            yield list(index)
 
     def judge(
         self, query: Query, memories: Sequence[Memory], *, threshold: float | None = None
@@ -256,7 +265,8 @@ class Index:
             self._reader_left.wait_for(lambda: not self._readers, _GIVE_WAY_SECONDS)
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def busy(self) -> Iterator[None]:
+        """Background embedding gives way until the block ends."""
         with self._reader_left:
             self._readers += 1
         try:

@@ -16,6 +16,8 @@ _SAME_TERM = 0.7
 """How alike two uses of one term are taken to be, where either has no vector."""
 _SIGNS_LENGTH = 0.8 * DIMENSIONS**0.5
 """Signs keep about 0.8 of a vector's direction, and this scales them back to a cosine."""
+_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
+"""For each byte, its bits as -1 and 1."""
 _MAIN_TERMS = 8
 _FEW = 2
 
@@ -55,21 +57,20 @@ class Evidence:
         self._counts = np.frombuffer(b"".join(each.counts for each in features), np.uint8)
         self._owners = np.repeat(np.arange(len(features)), sizes)
         self._places = np.arange(len(self._terms)) - (sizes.cumsum() - sizes)[self._owners]
-        distinct, back = np.unique(self._terms, return_inverse=True)
-        self._worth = (statistics.rarity(statistics.spread(distinct)) * weights(distinct))[back]
+        self._distinct, self._back = np.unique(self._terms, return_inverse=True)
+        rarity = statistics.rarity(statistics.spread(self._distinct))
+        self._worth = (rarity * weights(self._distinct))[self._back]
         self.vectors = blended(features)
         self.lengths = np.bincount(self._owners, self._counts, len(features)).astype(np.intp)
         self._signed = np.array([len(each.signs) // SIGN_BYTES for each in features])
-        bits = np.unpackbits(np.frombuffer(b"".join(each.signs for each in features), np.uint8))
-        self._signs = (bits.view(np.int8) * 2 - 1).astype(np.float32).reshape(-1, DIMENSIONS)
+        packed = np.frombuffer(b"".join(each.signs for each in features), np.uint8)
+        self._signs = _SIGNS.take(packed, axis=0).reshape(-1, DIMENSIONS)
 
     def signals(self, part: QueryPart) -> Signals:
         spread = self._statistics.spread(part.terms)
         rarity = self._statistics.rarity(spread)
         worth = rarity * part.emphasis
-        order = part.terms.argsort()
-        theirs = np.flatnonzero(np.isin(self._terms, part.terms))
-        ours = order[part.terms.searchsorted(self._terms[theirs], sorter=order)]
+        theirs, ours = self._shared(part)
         owners = self._owners[theirs]
 
         counts = self._counts[theirs].astype(np.intp)
@@ -95,6 +96,14 @@ class Evidence:
             penalty=part.penalty,
         )
 
+    def _shared(self, part: QueryPart) -> tuple[Rows, Rows]:
+        """For each term that a memory shares with the part, its place here and its place there."""
+        starts, ends = (self._distinct.searchsorted(part.terms, side) for side in ("left", "right"))
+        places = np.full(len(self._distinct), -1)
+        places[starts[starts < ends]] = np.flatnonzero(starts < ends)
+        ours = places[self._back]
+        return np.flatnonzero(ours >= 0), ours[ours >= 0]
+
     def _each(self, owners: Rows, values: Numbers) -> Numbers:
         """A sum for each memory."""
         return np.bincount(owners, values, len(self._features)).astype(np.float64)
@@ -106,12 +115,12 @@ class Evidence:
         if count := len(part.vectors) if len(self._signs) else 0:
             vectors = part.vectors.astype(np.float32)
             lengths = np.maximum(np.linalg.norm(vectors, axis=1), 1) * _SIGNS_LENGTH
-            alike = self._signs @ vectors.T / lengths
+            # By rows of the query's terms, along which numpy finds a maximum far sooner.
+            alike = (vectors / lengths[:, None]) @ self._signs.T
             starts = (self._signed.cumsum() - self._signed)[self._signed > 0]
-            query_coverage[self._signed > 0, :count] = np.maximum.reduceat(alike, starts)
-            note_coverage[self._places < self._signed[self._owners]] = (
-                alike * telling[:count]
-            ).max(axis=1)
+            query_coverage[self._signed > 0, :count] = np.maximum.reduceat(alike, starts, 1).T
+            alike *= telling[:count, None].astype(np.float32)
+            note_coverage[self._places < self._signed[self._owners]] = alike.max(axis=0)
         return query_coverage, note_coverage
 
     def _best_few(self, values: Numbers) -> Numbers:
