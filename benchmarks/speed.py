@@ -13,7 +13,7 @@ from statistics import median
 import psutil
 
 from benchmarks.kit import ROOT, Options, Sandbox, plot, sandbox, table
-from benchmarks.stores import fill, fill_episodes, notes, rows
+from benchmarks.stores import CONFIG, notes, rows, stock
 from benchmarks.timing import percentile, timed
 from covey import Covey
 from covey.recall.pack.frame import RULES
@@ -27,11 +27,10 @@ def run(options: Options) -> None:
     largest = options.size or (1000 if options.quick else 100_000)
     sizes = [size for size in (1000, 10_000, 100_000, 1_000_000) if size <= largest]
     growth, rounds = [], 10 if options.quick else 60
-    with sandbox() as box:
-        scope = box.covey("status")["scopes"][0]
+    with sandbox(config=CONFIG) as box:
         for size in sizes:
             box.covey("stop")
-            fill(box.home, scope, size)
+            stock(box.home, size)
             growth.append(_at_size(box, size))
             if size == min(sizes[-1], 10_000):
                 _hooks(box, f"{size:,} notes", rounds)
@@ -45,11 +44,8 @@ def run(options: Options) -> None:
 
 
 def _with_episodes(count: int, rounds: int) -> None:
-    with sandbox() as box:
-        scope = box.covey("status")["scopes"][0]
-        box.covey("stop")
-        fill(box.home, scope, 1000)
-        fill_episodes(box.home, scope, count)
+    with sandbox(config=CONFIG) as box:
+        stock(box.home, 1000, episodes=count)
         cold = median(_cold_brief(box, next(notes())["text"]) for _ in range(5))
         _hooks(box, f"1,000 notes and {count:,} episodes", rounds)
     table(f"With {count:,} episodes", ["Cold brief, ms"], [[cold]])
@@ -72,11 +68,16 @@ def _launch(box: Sandbox, task: dict) -> tuple[dict, partial, partial]:
 def _brief(box: Sandbox, task: dict) -> tuple[float, bool, dict]:
     """The time of the hook that briefs, whether it sent a note or an episode, and the agent."""
     agent, before, after = _launch(box, task)
-    before()
+    before()  # The start follows at once, which leaves covey the least head start.
+    elapsed, sent = _timed_hook(box, "SubagentStart", **agent)
     after()
+    return elapsed, sent, agent
+
+
+def _timed_hook(box: Sandbox, event: str, **payload: object) -> tuple[float, bool]:
     heard = []
-    elapsed = timed(lambda: heard.append(box.hook("SubagentStart", **agent)))
-    return elapsed, "\n- [" in heard[0].partition(RULES)[0], agent
+    elapsed = timed(lambda: heard.append(box.hook(event, **payload)))
+    return elapsed, "\n- [" in heard[0].partition(RULES)[0]
 
 
 def _cold_brief(box: Sandbox, prompt: str) -> float:
@@ -93,7 +94,7 @@ def _cold_brief(box: Sandbox, prompt: str) -> float:
 
 def _at_size(box: Sandbox, size: int) -> list:
     prompt = next(notes())["text"]
-    cold = median(_cold_brief(box, prompt) for _ in range(5 if size <= 100_000 else 1))
+    cold = median(_cold_brief(box, prompt) for _ in range(5))
     memory = Covey()
     memory.call("status")
     short, long = (
@@ -112,14 +113,17 @@ def _hooks(box: Sandbox, store: str, rounds: int) -> None:
     times: dict[str, list[float]] = defaultdict(list)
     box.covey("stop")  # Or the tasks' encodings would still be cached.
     box.covey("search", "warm up")
-    long = _tasks("long")
-    for number, task in enumerate(_tasks("short")[:rounds]):
+    short, long = _tasks("short"), _tasks("long")
+    for number, task in enumerate(short[:rounds]):
         words = " ".join(each["query"] for each in long[number : number + 6]).split(" ")
         page = long[number] | {"query": " ".join(words[:_PAGE_WORDS])}
         times["Empty Python process"].append(timed(empty))
         for name, asked in (("a short task", task), (f"a {_PAGE_WORDS}-word task", page)):
             elapsed, sent, agent = _brief(box, asked)
             times[f"Hook that briefs on {name}"] += [elapsed] * sent
+        typed = {"prompt": short[-1 - number]["query"], "session_id": f"talk{next(_agents)}"}
+        elapsed, sent = _timed_hook(box, "UserPromptSubmit", **typed)
+        times["Hook that briefs on a user's prompt"] += [elapsed] * sent
         call = {"tool_name": "Bash", "tool_input": {"command": f"ls {number}"}, "tool_response": ""}
         idle = partial(box.hook, "PostToolBatch", tool_calls=[call], **agent)
         times["Hook with nothing to say"].append(timed(idle))
