@@ -9,23 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.recall.index.features import Features, Hashes, Numbers
-from covey.recall.index.postings import Postings, Rows
+from covey.recall.index.ids import Ids, RowsById
+from covey.recall.index.postings import Postings, Rows, Settled
+from covey.recall.index.row_vectors import RowVectors
 from covey.text.embedder import DIMENSIONS, Vectors
 
-__all__ = ["Rows", "Segment", "blended", "cosines", "vectors_of"]
+__all__ = ["UNCHANGING", "Rows", "Segment", "blended", "cosines", "vectors_of"]
 
 _SMALL_COLUMNS = ("notes", "lengths", "norms", "conversations", "times", "_checksums", "_lots")
-_COLUMNS = (*_SMALL_COLUMNS, "_unread", "_vectors", "_signs")
+_COLUMNS = (*_SMALL_COLUMNS, "_unread", "_signs")
 """The attributes that hold a row for each memory, and spare rows after those."""
+UNCHANGING = ("ids", "order", "vectors", *Settled._fields)
+"""Those of a segment's `arrays` that it only reads."""
 
 
 class Segment:
     """Rows are only added; a removed one stays, emptied. Callers take turns."""
 
     def __init__(self) -> None:
-        self.ids: list[str] = []
-        self.rows: dict[str, int] = {}
-        """The row of each memory that is still here."""
+        self.rows = RowsById()
         self.total_length = 0
         self.notes = np.zeros(0, np.bool_)
         self.lengths = np.zeros(0, np.intp)
@@ -36,11 +38,15 @@ class Segment:
         self.times = np.zeros(0, np.float64)
         """When an episode was said, in seconds since 1970."""
         self._unread = np.zeros(0, np.bool_)
-        self._vectors = np.zeros((0, DIMENSIONS), np.int8)
+        self._vectors = RowVectors()
         self._signs = np.zeros((0, DIMENSIONS // 64), np.uint64, order="F")
         self._checksums = np.zeros(0, np.uint32)
         self._lots = np.zeros(0, np.uint32)
         self._postings = Postings()
+
+    @property
+    def ids(self) -> Ids:
+        return self.rows.ids
 
     def put(self, memories: Mapping[str, Features]) -> None:
         """Add memories, in place of any with their ids. One with the same terms keeps its row."""
@@ -54,19 +60,22 @@ class Segment:
         if new:
             self.remove(new)
             self._append(list(new), list(new.values()))
-        rows, vectors = [self.rows[key] for key in memories], blended(memories.values())
+        rows = [self.rows[key] for key in memories]
         self.times[rows] = [each.at for each in memories.values()]
-        self.norms[rows] = _norms(vectors)
         self._unread[rows] = [not each.model for each in memories.values()]
-        self._vectors[rows] = vectors
-        self._signs[rows] = np.packbits(vectors > 0, axis=1).view(np.uint64)
+        if len(new) < len(rows) or any(each.vector or each.when for each in new.values()):
+            vectors = blended(memories.values())
+            self.norms[rows] = _norms(vectors)
+            self._vectors.put(rows, vectors)
+            self._signs[rows] = np.packbits(vectors > 0, axis=1).view(np.uint64)
 
     def remove(self, ids: Collection[str]) -> None:
-        rows = [self.rows.pop(key) for key in ids if key in self.rows]
+        rows = [row for row in map(self.rows.remove, ids) if row is not None]
         if rows:
             self.total_length -= int(self.lengths[rows].sum())
             for array in (self.notes, self.norms, self.conversations, self._unread):
                 array[rows] = 0
+            self._vectors.remove(rows)
             self._postings.remove(rows, len(self.ids))
 
     def unread(self, most: int | None = None) -> list[str]:
@@ -94,7 +103,7 @@ class Segment:
 
     def cosines(self, rows: Rows, vector: Vectors) -> Numbers:
         """0 for a row that has no vector."""
-        return np.where(self.norms[rows] > 0, cosines(self._vectors[rows], vector), 0)
+        return np.where(self.norms[rows] > 0, cosines(self._vectors.at(rows), vector), 0)
 
     def highest(self, scores: NDArray[np.number], count: int, rows: Rows | None = None) -> Rows:
         """The rows with the highest scores above 0. `rows` says whose they are, if not all."""
@@ -107,17 +116,22 @@ class Segment:
         return best[np.lexsort((self._lots[best], scores[places]))[::-1][:count]]
 
     def frozen(self) -> "Segment":
-        """A copy to save while this one is in use. It shares the vectors, which are large."""
+        """A copy to save while this one is in use. It shares the signs, which are large."""
         other = copy.copy(self)
-        for name in ("ids", "rows", "_postings", "_unread", *_SMALL_COLUMNS):
+        for name in ("rows", "_vectors", "_postings", "_unread", *_SMALL_COLUMNS):
             setattr(other, name, copy.copy(getattr(self, name)))
         return other
 
     def arrays(self) -> Iterator[tuple[str, NDArray[Any]]]:
-        """All that `from_arrays` needs, with no trace of a removed row, and room for new ones."""
-        kept = np.sort(np.fromiter(self.rows.values(), np.intp))
-        yield "ids", np.frombuffer("\n".join(self.ids[row] for row in kept).encode(), np.uint8)
-        yield "postings", self._postings.renumbered(kept, len(self.ids))
+        """All that `from_arrays` needs, with no trace of a removed row, and room for new ones.
+
+        A large array comes in pieces, one after another under its name.
+        """
+        kept = self.rows.all()
+        yield "ids", (ids := self.ids.at(kept))
+        yield "order", ids.argsort()
+        yield from self._postings.renumbered(kept, len(self.ids))
+        yield from (("vectors", piece) for piece in self._vectors.pieces(kept))
         for name in _COLUMNS:
             yield name, _with_room(getattr(self, name), kept, len(kept) + len(kept) // 16)
 
@@ -125,9 +139,10 @@ class Segment:
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Segment":
         """The arrays are used as they are, so they may be mapped from a file."""
         segment = cls()
-        segment.ids = arrays["ids"].tobytes().decode().splitlines()
-        segment.rows = dict(zip(segment.ids, range(len(segment.ids)), strict=True))
-        segment._postings = Postings(arrays["postings"], len(segment.ids))
+        segment.rows = RowsById(arrays["ids"], arrays["order"])
+        segment._vectors = RowVectors(arrays["vectors"])
+        settled = Settled(*(arrays[name] for name in Settled._fields))
+        segment._postings = Postings(settled, len(segment.ids))
         for name in _COLUMNS:
             setattr(segment, name, arrays[name])
         segment.total_length = int(segment.lengths.sum())
@@ -139,8 +154,7 @@ class Segment:
             for name in _COLUMNS:
                 grown = _with_room(getattr(self, name), np.arange(start), end + end // 4)
                 setattr(self, name, grown)
-        self.ids += ids
-        self.rows.update(zip(ids, range(start, end), strict=True))
+        self.rows.append(ids)
         lengths = [sum(each.counts) for each in features]
         self.total_length += sum(lengths)
         self.notes[start:end] = [not each.passage for each in features]

@@ -12,6 +12,8 @@ import struct
 import tempfile
 import zlib
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,13 +22,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.recall.index.features import ENCODER
+from covey.recall.index.mapped import map_file
 from covey.recall.index.scope_index import ScopeIndex
-from covey.recall.index.segment import Segment
+from covey.recall.index.segment import UNCHANGING, Segment
 from covey.store.contract import Store
 
 log = logging.getLogger(__name__)
 
-_FORMAT = f"1 {ENCODER}"
+_FORMAT = f"2 {ENCODER}"
 _TRAILER = struct.Struct("<QII")
 _ALIGNMENT = 64
 _AT_ONCE = 1 << 22
@@ -64,9 +67,14 @@ class Snapshots:
         try:
             with self._path(scope).open("rb") as file:
                 header = self._header(file)
-                mapped = _mapped(file)
+                own, shared = map_file(file)
             segments = [
-                Segment.from_arrays({name: _view(mapped, at) for name, at in arrays.items()})
+                Segment.from_arrays(
+                    {
+                        name: _view(shared if name in UNCHANGING else own, at)
+                        for name, at in arrays.items()
+                    }
+                )
                 for arrays in header.segments
             ]
         except (OSError, ValueError, TypeError):
@@ -138,14 +146,22 @@ class Snapshots:
     def _write(self, file: IO[bytes], snapshot: Snapshot) -> None:
         segments: list[dict[str, _Array]] = []
         checksum = 0
+
+        def write(data: bytes | memoryview) -> None:
+            nonlocal checksum
+            file.write(data)
+            checksum = zlib.crc32(data, checksum)
+
         for segment in snapshot.index.segments:
             segments.append({})
-            for name, array in segment.arrays():
-                by_columns = not array.flags.c_contiguous
-                segments[-1][name] = _Array(file.tell(), array.dtype.str, array.shape, by_columns)
-                for data in (array.ravel("K").data, bytes(-array.nbytes % _ALIGNMENT)):
-                    file.write(data)
-                    checksum = zlib.crc32(data, checksum)
+            for name, pieces in groupby(segment.arrays(), itemgetter(0)):
+                start, rows = file.tell(), 0
+                for _, piece in pieces:
+                    write(piece.ravel("K").data)
+                    rows += len(piece)
+                write(bytes(-file.tell() % _ALIGNMENT))
+                shape, by_columns = (rows, *piece.shape[1:]), not piece.flags.c_contiguous
+                segments[-1][name] = _Array(start, piece.dtype.str, shape, by_columns)
         header = msgspec.msgpack.encode(_Header(snapshot.seq, self._origin(snapshot.seq), segments))
         file.write(header + _TRAILER.pack(len(header), zlib.crc32(header), checksum))
 
@@ -161,14 +177,6 @@ def _trailer(file: IO[bytes]) -> tuple[int, int, int]:
     if not 0 < size <= end:
         raise ValueError("damaged")
     return end - size, of_header, of_arrays
-
-
-def _mapped(file: IO[bytes]) -> mmap.mmap | bytearray:
-    """Changes to it stay in this process."""
-    if os.name == "nt":  # which can neither replace nor delete a file that is mapped
-        file.seek(0)
-        return bytearray(file.read())
-    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
 
 
 def _view(mapped: mmap.mmap | bytearray, at: _Array) -> NDArray[Any]:
