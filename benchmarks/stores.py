@@ -17,6 +17,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from itertools import chain, cycle, islice
 from pathlib import Path
+from string import digits
 from unittest import mock
 
 import msgspec
@@ -86,15 +87,25 @@ def stock(home: Path, size: int, *, episodes: int = 0) -> None:
         if not kept.exists():
             draft = Path(f"{kept}.partial")
             shutil.rmtree(draft, ignore_errors=True)
-            smaller = (int(each.name[:-2]) for each in shelf.glob("*+0"))
-            if start := max((each for each in smaller if each <= size), default=0):
-                shutil.copytree(shelf / f"{start}+0", draft)
+            if start := _nearest(shelf, size, episodes):
+                shutil.copytree(start, draft)
             fill(draft, SCOPE, size)
-            fill_episodes(draft, SCOPE, episodes)
+            if not start or start.name != kept.name:
+                fill_episodes(draft, SCOPE, episodes)
             draft.rename(kept)
+        with closing(open_store(kept)) as store:
+            _settle(kept, store)  # the index's files may be of an older form
         shutil.copytree(kept, home, dirs_exist_ok=True)
-    with closing(open_store(home)) as store:
-        _settle(home, store)  # the index's files may be of an older form
+
+
+def _nearest(shelf: Path, size: int, episodes: int) -> Path | None:
+    """The same store in an earlier format, which migrates as it opens, or else a smaller one."""
+    stem = shelf.name.rstrip(digits)
+    for number in range(migrations.latest() - 1, 0, -1):
+        if (same := shelf.with_name(f"{stem}{number}") / f"{size}+{episodes}").exists():
+            return same
+    smaller = [each for each in shelf.glob("*+0") if int(each.name[:-2]) <= size]
+    return max(smaller, key=lambda each: int(each.name[:-2]), default=None)
 
 
 def fill(home: Path, scope: str, size: int, *, database_url: str | None = None) -> None:
