@@ -32,6 +32,7 @@ def test_a_memory_is_written_found_shown_and_forgotten(covey, project):
     assert git(project, "status", "--porcelain", "--ignored") == ""
 
 
+@pytest.mark.usefixtures("cold_starts")
 def test_a_pack_repeats_byte_for_byte_across_daemons(covey, model):
     covey("write", SPAN)
     covey("write", "The Slack webhook secret is rotated monthly")
@@ -83,6 +84,7 @@ def test_a_home_that_cannot_be_made_is_named(covey, tmp_path):
     assert "COVEY_HOME" in error["message"]
 
 
+@pytest.mark.usefixtures("cold_starts")
 def test_text_cannot_act_on_the_terminal_and_survives_any_locale(project):
     ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     text = "決済は再試行する \x1b]0;owned\x07 \u202eend"

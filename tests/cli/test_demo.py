@@ -4,6 +4,7 @@ from tests.support.sandbox import run_covey
 
 
 @pytest.mark.parametrize("models", ["model", "no_model"])
+@pytest.mark.usefixtures("cold_starts")
 def test_the_demo_tells_its_story_and_leaves_nothing_behind(request, models, home, tmp_path):
     request.getfixturevalue(models)
     scratch = tmp_path / "scratch"

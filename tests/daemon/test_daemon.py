@@ -73,6 +73,7 @@ def report(project, tmp_path):
     }
 
 
+@pytest.mark.usefixtures("cold_starts")
 def test_thirty_hooks_on_a_cold_machine_leave_one_daemon(home, project, covey):
     payload = {"hook_event_name": "SessionEnd", "session_id": "s", "cwd": str(project)}
     hooks = [start_hook(payload, "claude-code") for _ in range(30)]
@@ -170,6 +171,7 @@ def test_only_its_user_and_its_token_reach_the_daemon(covey, home):
     assert covey("status")["daemon"]["pid"] == address.pid
 
 
+@pytest.mark.usefixtures("cold_starts")
 def test_the_daemon_keeps_no_credentials_and_leaves_with_its_deep_home(covey, tmp_path):
     home = tmp_path / ("deep" * 30)
     unwanted = {"ANTHROPIC_API_KEY": "secret", "PYTHONDONTWRITEBYTECODE": "1"}

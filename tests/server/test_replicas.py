@@ -34,6 +34,7 @@ def test_what_one_replica_acknowledged_the_other_serves_at_once(replicas):
     assert hand_off(clients(replicas), rounds=80, writers=4) == 0
 
 
+@pytest.mark.usefixtures("cold_starts")
 def test_revocation_and_review_on_the_database_hold_on_every_replica(replicas, covey):
     bot = replicas[0].key("bot", "team:a", quarantine=True)
     waiting = replicas[0].call(bot, "write", text="Deploys go out on Tuesdays")
@@ -115,6 +116,7 @@ def test_a_write_whose_answer_was_lost_is_sent_again_and_stored_once(server):
     assert [event["type"] for event in events] == ["created"]
 
 
+@pytest.mark.usefixtures("cold_starts")
 def test_workers_share_a_port_a_store_and_their_counts_and_end_with_the_server(tmp_path):
     with TeamServer(tmp_path / "server", "--workers", "2") as server:
         key, first = server.key("ada", "team:a"), psutil.Process(server.process.pid)

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from covey.text.embedder import load_embedder
+from covey.text.models import DEFAULT_MODEL
 from tests.support.sandbox import MODEL_CACHE
 
 _ENVIRONMENT = {**os.environ, "HF_HOME": MODEL_CACHE, "COVEY_MODEL_DIR": ""}
@@ -16,6 +18,7 @@ def model():
     """The default model is in the cache that every test's HF_HOME names."""
     fetch = "from covey.text import fetch_model; fetch_model()"
     subprocess.run([sys.executable, "-c", fetch], env=_ENVIRONMENT, check=True)
+    return load_embedder(DEFAULT_MODEL)  # While it is held, no later test loads it again.
 
 
 @pytest.fixture

@@ -4,9 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from covey.ipc.control import stop
+from tests.support import forks
 
 BIN = Path(sys.executable).parent
 SHARED = Path(os.environ.get("COVEY_TEST_DATA", Path(__file__).parents[3] / "shared"))
@@ -45,14 +49,25 @@ def make_repository(folder, files=None):
 
 
 def run_covey(*arguments, cwd, stdin="", env=None):
-    return subprocess.run(
-        [BIN / "covey", *map(str, arguments)],
-        cwd=cwd,
-        input=stdin,
-        env={**os.environ, **(env or {})},
-        capture_output=True,
-        encoding="utf-8",
-    )
+    command = [BIN / "covey", *map(str, arguments)]
+    return forks.run(command, cwd=cwd, input=stdin, env={**os.environ, **(env or {})})
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forking():
+    """Only on Linux: Windows cannot fork, and macOS's own libraries do not survive it."""
+    env = {"HF_HOME": MODEL_CACHE, "OPENBLAS_NUM_THREADS": "1"}
+    with closing(forks.ForkServer(env)) as server, pytest.MonkeyPatch.context() as patch:
+        if sys.platform == "linux":
+            patch.setattr(forks, "address", server.address)
+            patch.setattr(subprocess, "Popen", forks.Popen)
+        yield
+
+
+@pytest.fixture
+def cold_starts(monkeypatch):
+    """Each command, daemon and server is a new Python, as a user's is, and no fork."""
+    monkeypatch.setattr(forks, "address", None)
 
 
 @pytest.fixture(autouse=True)
@@ -81,7 +96,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(value))
     yield folder
     if (folder / "daemon.lock").exists():
-        run_covey("stop", cwd=tmp_path, env={"COVEY_HOME": str(folder)})
+        stop(str(folder))
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@
 
 import json
 import os
-import subprocess
 from contextlib import closing, contextmanager
 
 import httpx
 
 from covey.access import Keys
 from covey.store import open_store
+from tests.support import forks
 from tests.support.sandbox import BIN
 
 
@@ -40,11 +40,13 @@ class TeamServer:
     def start(self):
         """After `kill`, it comes back on the same port."""
         command = [BIN / "covey", "serve", "--json", "--port", self.port, *self._options]
-        with (self.home / "server.log").open("ab") as log:
-            self.process = subprocess.Popen(
-                [*map(str, command)], env=self._whole_env, stdout=subprocess.PIPE, stderr=log
+        ours, theirs = os.pipe()
+        with (self.home / "server.log").open("ab") as log, open(theirs, "wb") as output:
+            self.process = forks.start(
+                [*map(str, command)], env=self._whole_env, stdout=output, stderr=log
             )
-        line = self.process.stdout.readline()
+        with open(ours, "rb") as output:
+            line = output.readline()
         assert b"url" in line, f"{line} {self.log}"
         self.url = json.loads(line)["url"]
         self.port = int(self.url.rpartition(":")[2])
@@ -52,7 +54,6 @@ class TeamServer:
     def kill(self):
         self.process.kill()
         self.process.wait()
-        self.process.stdout.close()
 
     @property
     def log(self):
