@@ -74,13 +74,13 @@ def plant():
 
 
 @pytest.fixture
-def dispatcher(home, project):
-    with closing(Machine(home, project)) as dispatcher:
-        yield dispatcher
+def machine(home, project):
+    with closing(Machine(home, project)) as machine:
+        yield machine
 
 
-def test_hooks_keep_no_secret_from_prompts_tasks_commands_or_reports(dispatcher, plant):
-    main = dispatcher.conversation()
+def test_hooks_keep_no_secret_from_prompts_tasks_commands_or_reports(machine, plant):
+    main = machine.conversation()
     main.ask(f"No, we always use {plant.text('a rule')}")
     main.ask(plant.text("a prompt"))
     child = main.launch(plant.text("a task"), plant.token("a type"), description=plant.text("it"))
@@ -88,7 +88,7 @@ def test_hooks_keep_no_secret_from_prompts_tasks_commands_or_reports(dispatcher,
     child.start()
     child.record("user", plant.text("a transcript's task"))
     child.step(command=plant.text("a command"), result=f"Error: {plant.text('an error')}")
-    child.step("Edit", file_path=str(dispatcher.project / plant.token("an edited file")))
+    child.step("Edit", file_path=str(machine.project / plant.token("an edited file")))
     child.say(f"Learned:\n- {plant.text('a remark')}, because {plant.text('its reason')}")
     child.stop(f"Learned:\n- finding: {plant.text('a hand-off')} (src/{plant.token('cited')}.py)")
     main.spawn("Study deploys").stop(f"## {plant.token('a heading')}\n\n{plant.text('a report')}")
@@ -98,15 +98,15 @@ def test_hooks_keep_no_secret_from_prompts_tasks_commands_or_reports(dispatcher,
         "gemini": {"hook_event_name": "BeforeAgent", "prompt": plant.text("Gemini")},
     }.items():
         env = {"COVEY_API_KEY": plant.token("the environment")}
-        caller = Caller(folder=str(dispatcher.project), env=env)
-        hook_handler(host)(dispatcher.service, caller, {"session_id": host, **fields}, False)
+        caller = Caller(folder=str(machine.project), env=env)
+        hook_handler(host)(machine.service, caller, {"session_id": host, **fields}, False)
     env = {"COVEY_URL": f"http://ada:{plant.token('a URL')}@127.0.0.1:1"}
     with suppress(CoveyError):
-        dispatcher.conversation().send("UserPromptSubmit", env=env, prompt="Study deploys")
+        machine.conversation().send("UserPromptSubmit", env=env, prompt="Study deploys")
     payload = {"transcript_path": "t", "prompt": plant.text("the spool")}
-    spool(str(dispatcher.home), "claude-code", "", env, payload)
-    assert len(dispatcher.memories()) >= 4
-    assert plant.leaks(dispatcher.home) == []
+    spool(str(machine.home), "claude-code", "", env, payload)
+    assert len(machine.memories()) >= 4
+    assert plant.leaks(machine.home) == []
 
 
 def test_imports_documents_and_exports_keep_no_secret(plant, project, covey, home):
@@ -132,18 +132,16 @@ def test_imports_documents_and_exports_keep_no_secret(plant, project, covey, hom
     assert plant.leaks(home) == []
 
 
-def test_the_web_form_and_queries_keep_no_secret(dispatcher, plant):
-    caller = Caller(folder=str(dispatcher.project), person=plant.token("a person"))
-    url = dispatcher.service.singleton(Pages).open(caller, Laptop(CLAUDE_CODE, lambda ctx: []))
+def test_the_web_form_and_queries_keep_no_secret(machine, plant):
+    caller = Caller(folder=str(machine.project), person=plant.token("a person"))
+    url = machine.service.singleton(Pages).open(caller, Laptop(CLAUDE_CODE, lambda ctx: []))
     with httpx.Client(base_url=url.partition("?")[0], follow_redirects=True, timeout=30) as site:
         site.get(url)
         csrf = re.search(r'name="csrf" value="(\w+)"', site.get("/try").text)[1]
         assert site.post("/memories", data={"csrf": csrf, **plant.note("a form")}).is_success
     for operation in ("pack", "search"):
-        dispatcher.call(
-            operation, query=plant.text(operation), files=[plant.token("a query's file")]
-        )
-    assert plant.leaks(dispatcher.home) == []
+        machine.call(operation, query=plant.text(operation), files=[plant.token("a query's file")])
+    assert plant.leaks(machine.home) == []
 
 
 def test_mcp_keeps_no_secret(project, home, plant, monkeypatch):

@@ -6,14 +6,14 @@ from tests.support.conversation import Machine
 
 
 @pytest.fixture
-def dispatcher(home, project):
-    with closing(Machine(home, project)) as dispatcher:
-        yield dispatcher
+def machine(home, project):
+    with closing(Machine(home, project)) as machine:
+        yield machine
 
 
 @pytest.fixture
-def main(dispatcher):
+def main(machine):
     """The main agent of a conversation that has begun."""
-    main = dispatcher.conversation()
+    main = machine.conversation()
     main.send("SessionStart", source="startup")
     return main

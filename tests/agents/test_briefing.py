@@ -19,8 +19,8 @@ TASKS = {
 
 
 @pytest.fixture
-def notes(dispatcher):
-    return {note: dispatcher.write(note) for note in TASKS}
+def notes(machine):
+    return {note: machine.write(note) for note in TASKS}
 
 
 def heard(text):
@@ -80,10 +80,10 @@ def test_a_hook_installed_twice_says_everything_once(main, notes):
     assert (both.count(INVOICE), both.count(HANDOFF)) == (1, 1)
 
 
-def test_nothing_is_repeated_after_a_restart(dispatcher, main, notes):
+def test_nothing_is_repeated_after_a_restart(machine, main, notes):
     agent = main.spawn(TASKS[INVOICE])
     assert heard(main.ask(TASKS[AVATAR])) == [AVATAR]
-    dispatcher.restart()
+    machine.restart()
     assert agent.start() == agent.step() == main.ask(TASKS[AVATAR]) == ""
     assert main.send("SessionStart", source="resume") == ""
 
@@ -110,22 +110,22 @@ def test_a_brief_that_nobody_read_is_given_at_the_first_tool_call(main, notes, h
     ],
 )
 def test_settings_and_agent_rules_bind_the_brief(
-    dispatcher, main, notes, settings, notes_heard, asked
+    machine, main, notes, settings, notes_heard, asked
 ):
-    dispatcher.configure(settings)
+    machine.configure(settings)
     brief = main.spawn(TASKS[INVOICE]).brief
     assert (heard(brief), HANDOFF in brief) == (notes_heard, asked)
 
 
-def test_a_huge_budget_stays_under_what_the_host_passes_on(dispatcher, main):
-    dispatcher.configure("budget = 100000")
+def test_a_huge_budget_stays_under_what_the_host_passes_on(machine, main):
+    machine.configure("budget = 100000")
     for number in range(12):
         words = " ".join(f"w{number}x{each}" for each in range(200))
-        dispatcher.write(f"Rule {number}: {words}", pinned=True)
+        machine.write(f"Rule {number}: {words}", pinned=True)
     assert 7000 < len(main.spawn("Do anything.").brief) < 10_000
 
 
-def test_a_compaction_brings_back_the_brief_and_the_runs_decisions_once(dispatcher, main, notes):
+def test_a_compaction_brings_back_the_brief_and_the_runs_decisions_once(machine, main, notes):
     main.ask(TASKS[INVOICE])
     main.spawn("Choose a queue.").stop("Learned:\n- decision: Jobs go through RabbitMQ")
     main.ask("ok")
@@ -155,11 +155,11 @@ def test_agents_md_reaches_those_who_load_only_claude_md(main, project):
 
 
 def test_an_imported_instruction_file_is_heard_once_and_only_by_those_without_it(
-    dispatcher, main, project
+    machine, main, project
 ):
     rule = "Database migrations must be reversible and are named with a timestamp."
     commit(project, {"CLAUDE.md": f"{rule}\n"})
-    ctx = dispatcher.service.context(Caller(folder=str(project)))
+    ctx = machine.service.context(Caller(folder=str(project)))
     ctx.write([Draft(text=rule, source=Source(type="instructions", uri="CLAUDE.md"))])
     assert main.spawn("Add a database migration.").brief.count(rule) == 1
     assert rule not in main.spawn("Add a database migration.", "general-purpose").brief
@@ -175,7 +175,7 @@ def test_a_promoted_note_is_not_sent_to_those_who_load_it(main, project, notes, 
     assert main.spawn(TASKS[INVOICE], "Explore").brief.count(INVOICE) == 1
 
 
-def test_a_preview_shows_the_brief_and_records_nothing(dispatcher, project, notes):
-    ctx = dispatcher.service.context(Caller(folder=str(project)))
+def test_a_preview_shows_the_brief_and_records_nothing(machine, project, notes):
+    ctx = machine.service.context(Caller(folder=str(project)))
     assert heard(preview(ctx, CLAUDE_CODE, "Explore", Task(TASKS[AVATAR])).text) == [AVATAR]
-    assert dispatcher.call("receipts") == {"runs": []}
+    assert machine.call("receipts") == {"runs": []}

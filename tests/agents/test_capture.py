@@ -17,42 +17,42 @@ REPORT = (
 )
 
 
-def test_a_report_without_a_hand_off_is_found_again_from_its_task(dispatcher, main):
+def test_a_report_without_a_hand_off_is_found_again_from_its_task(machine, main):
     main.spawn("Find out how failed webhook deliveries are retried.").stop(REPORT)
-    assert [memory["tier"] for memory in dispatcher.memories()] == ["passage"]
-    later = dispatcher.conversation().spawn("Find out how failed webhook deliveries are retried.")
+    assert [memory["tier"] for memory in machine.memories()] == ["passage"]
+    later = machine.conversation().spawn("Find out how failed webhook deliveries are retried.")
     assert "five times" in later.brief
 
 
-def test_the_main_agents_hand_off_is_kept_but_not_its_chat(dispatcher, main):
+def test_the_main_agents_hand_off_is_kept_but_not_its_chat(machine, main):
     main.ask("Run the tests again.")
     main.stop(REPORT)
     main.stop(f"Learned: {SPAN}")
-    assert [(m["text"], m["agent"]) for m in dispatcher.memories()] == [(SPAN, "main")]
+    assert [(m["text"], m["agent"]) for m in machine.memories()] == [(SPAN, "main")]
 
 
-def test_the_hosts_own_agents_are_ignored(dispatcher, main):
+def test_the_hosts_own_agents_are_ignored(machine, main):
     main.send("SubagentStop", agent_id="a1", agent_type="", last_assistant_message=REPORT)
-    assert dispatcher.memories() == []
+    assert machine.memories() == []
 
 
-def test_a_finding_met_by_every_route_is_stored_once(dispatcher, main):
+def test_a_finding_met_by_every_route_is_stored_once(machine, main):
     agent, line = main.spawn(TASK), f"Learned: {SPAN}"
     agent.say(line)
     agent.record("assistant", line, final=True)
     agent.stop(line)
-    dispatcher.restart()
+    machine.restart()
     agent.send("SubagentStop", late=True)
     main.send("SessionEnd")
-    dispatcher.close()
-    (dispatcher.home / "live.db").unlink()
-    dispatcher.service = type(dispatcher.service)(dispatcher.home)
+    machine.close()
+    (machine.home / "live.db").unlink()
+    machine.service = type(machine.service)(machine.home)
     agent.send("SubagentStop", late=True)
-    assert [(m["text"], m["seq"]) for m in dispatcher.memories()] == [(SPAN, 1)]
+    assert [(m["text"], m["seq"]) for m in machine.memories()] == [(SPAN, 1)]
 
 
 @pytest.mark.parametrize("late", [False, True])
-def test_a_report_handed_back_through_the_tool_is_kept_and_not_the_sign_off(dispatcher, main, late):
+def test_a_report_handed_back_through_the_tool_is_kept_and_not_the_sign_off(machine, main, late):
     agent = main.spawn(TASK)
     sign_off = "The billing service keeps its own copy of the customer table, as my report says."
     arguments = {"message": REPORT}
@@ -63,45 +63,45 @@ def test_a_report_handed_back_through_the_tool_is_kept_and_not_the_sign_off(disp
     else:
         agent.send("PostToolUse", tool_name="SubagentHandback", tool_input=arguments)
         agent.stop(sign_off)
-    assert [memory["heading"] for memory in dispatcher.memories()] == ["Retries"]
+    assert [memory["heading"] for memory in machine.memories()] == ["Retries"]
 
 
 @pytest.mark.parametrize("ending", ["SessionEnd", "Stop", "StopFailure", "notice", "sweep"])
-def test_an_agent_that_never_says_it_stopped_is_captured(dispatcher, main, monkeypatch, ending):
+def test_an_agent_that_never_says_it_stopped_is_captured(machine, main, monkeypatch, ending):
     agent = main.spawn(TASK)
     agent.record("assistant", REPORT, final=ending in ("Stop", "sweep"))
     if ending == "sweep":
         monkeypatch.setattr(sweep, "_QUIET_SECONDS", -1)
-        sweep.sweep(dispatcher.service)
+        sweep.sweep(machine.service)
     elif ending == "notice":
         main.ask(f"<task-notification>\n<task-id>{agent.id}</task-id>\n</task-notification>")
     else:
         (agent if ending == "StopFailure" else main).send(ending)
-    [memory] = dispatcher.memories()
+    [memory] = machine.memories()
     assert (memory["heading"], memory["agent_id"], memory["task"]) == ("Retries", agent.id, TASK)
 
 
-def test_a_report_written_after_the_stop_event_is_swept_up(dispatcher, main):
+def test_a_report_written_after_the_stop_event_is_swept_up(machine, main):
     agent = main.spawn(TASK)
     agent.stop("")
     agent.record("assistant", REPORT, final=True)
-    sweep.sweep(dispatcher.service)
-    assert len(dispatcher.memories()) == 1
+    sweep.sweep(machine.service)
+    assert len(machine.memories()) == 1
 
 
-def test_a_half_written_line_is_read_once_it_is_whole(dispatcher, main):
+def test_a_half_written_line_is_read_once_it_is_whole(machine, main):
     agent = main.spawn(TASK)
     row = json.dumps({"type": "assistant", "message": {"content": f"Learned: {SPAN}"}})
     agent.append(row[:-20])
     agent.step(recorded=False)
-    assert dispatcher.texts() == []
+    assert machine.texts() == []
     agent.append(row[-20:] + "\n")
     agent.step(recorded=False)
-    assert dispatcher.texts() == [SPAN]
+    assert machine.texts() == [SPAN]
 
 
 def test_a_late_report_from_a_deleted_worktree_goes_to_its_project(
-    dispatcher, main, project, tmp_path
+    machine, main, project, tmp_path
 ):
     git(project, "worktree", "add", str(tmp_path / "tree"))
     agent = main.launch(TASK)
@@ -109,42 +109,42 @@ def test_a_late_report_from_a_deleted_worktree_goes_to_its_project(
     agent.start()
     agent.record("assistant", f"Learned: {SPAN}", final=True)
     shutil.rmtree(agent.folder)
-    dispatcher.restart()
+    machine.restart()
     agent.send("SubagentStop", late=True)
-    assert dispatcher.texts() == [SPAN]
+    assert machine.texts() == [SPAN]
 
 
-def test_a_capture_waits_out_a_broken_store_and_a_restart(dispatcher, main, monkeypatch):
+def test_a_capture_waits_out_a_broken_store_and_a_restart(machine, main, monkeypatch):
     secret = "ghp_" + "a1B2c3D4" * 4 + "e5F6"
     agent = main.spawn(f"{TASK} Use {secret}.")
     with mock.patch.object(
         StoreWriter, "admit", side_effect=CoveyError("store_busy", "It is locked.")
     ):
         agent.stop(f"Learned: {SPAN} and signed with {secret}")
-        dispatcher.restart()
-    status = dispatcher.call("status")
+        machine.restart()
+    status = machine.call("status")
     assert (status["backlog"], status["capture"]["last_error"]["message"]) == (1, "It is locked.")
-    assert dispatcher.on_disk("withSpan")
-    assert not dispatcher.on_disk(secret)
+    assert machine.on_disk("withSpan")
+    assert not machine.on_disk(secret)
 
     monkeypatch.setattr(sweep, "_RETRY_SECONDS", 0)
-    assert len(dispatcher.memories()) == 1
-    status = dispatcher.call("status")
+    assert len(machine.memories()) == 1
+    status = machine.call("status")
     assert status["backlog"] == 0
     assert status["capture"]["last_success"]
 
 
-def test_a_private_key_longer_than_a_passage_is_redacted_whole(dispatcher, main):
+def test_a_private_key_longer_than_a_passage_is_redacted_whole(machine, main):
     body = "\n".join(f"Qm9keU9mS2V5{number:02}" * 4 for number in range(40))
     begin, end = (f"-----{word} RSA PRIVATE " + "KEY-----" for word in ("BEGIN", "END"))
     main.spawn(TASK).stop(f"{REPORT} They are signed with this key:\n{begin}\n{body}\n{end}")
-    assert dispatcher.on_disk("dead letter queue")
-    assert not dispatcher.on_disk("Qm9keU9mS2V5")
+    assert machine.on_disk("dead letter queue")
+    assert not machine.on_disk("Qm9keU9mS2V5")
 
 
-def test_a_servers_key_is_never_saved(dispatcher, main):
+def test_a_servers_key_is_never_saved(machine, main):
     main.send("UserPromptSubmit", prompt="Hello", env={"COVEY_API_KEY": "made-up-key"})
-    assert not dispatcher.on_disk("made-up-key")
+    assert not machine.on_disk("made-up-key")
 
 
 @pytest.mark.parametrize(
@@ -157,12 +157,12 @@ def test_a_servers_key_is_never_saved(dispatcher, main):
         None,
     ],
 )
-def test_repeating_a_brief_neither_stores_nor_confirms(dispatcher, main, echo):
-    dispatcher.write(SPAN, why="traces break without it")
+def test_repeating_a_brief_neither_stores_nor_confirms(machine, main, echo):
+    machine.write(SPAN, why="traces break without it")
     agent = main.spawn(TASK)
     assert SPAN in agent.brief
     agent.stop(echo or agent.brief)
-    assert [(m["text"], m["seq"]) for m in dispatcher.memories()] == [(SPAN, 1)]
+    assert [(m["text"], m["seq"]) for m in machine.memories()] == [(SPAN, 1)]
 
 
 @pytest.mark.parametrize(
@@ -173,28 +173,28 @@ def test_repeating_a_brief_neither_stores_nor_confirms(dispatcher, main, echo):
         "Webhook handlers are wrapped in withSpan except for the health check and legacy routes",
     ],
 )
-def test_what_differs_from_a_brief_is_no_echo(dispatcher, main, finding):
-    dispatcher.write(SPAN)
+def test_what_differs_from_a_brief_is_no_echo(machine, main, finding):
+    machine.write(SPAN)
     main.spawn(TASK).stop(f"Learned: {finding}")
-    assert finding in dispatcher.texts()
+    assert finding in machine.texts()
 
 
-def test_a_user_who_repeats_a_correction_confirms_it(dispatcher, main):
+def test_a_user_who_repeats_a_correction_confirms_it(machine, main):
     main.ask("No, we always use pnpm here.")
-    assert "pnpm" in dispatcher.conversation().ask("No, we always use pnpm here.")
-    assert [memory["confirmations"] for memory in dispatcher.memories()] == [1]
+    assert "pnpm" in machine.conversation().ask("No, we always use pnpm here.")
+    assert [memory["confirmations"] for memory in machine.memories()] == [1]
 
 
-def test_an_agent_that_was_not_told_confirms(dispatcher, main):
-    dispatcher.write(SPAN)
+def test_an_agent_that_was_not_told_confirms(machine, main):
+    machine.write(SPAN)
     main.spawn("Restyle the checkout button.").stop(f"Learned: {SPAN}")
-    assert [memory["confirmations"] for memory in dispatcher.memories()] == [1]
+    assert [memory["confirmations"] for memory in machine.memories()] == [1]
 
 
 @pytest.mark.parametrize("how", ["read", "shell", "search", "transcript"])
-def test_nothing_from_an_excluded_file_reaches_the_disk(dispatcher, main, project, how):
+def test_nothing_from_an_excluded_file_reaches_the_disk(machine, main, project, how):
     commit(project, {"customers/acme.md": "Zanzibar\n", "hooks.ts": "withSpan\n"})
-    dispatcher.configure('exclude = ["customers/**"]')
+    machine.configure('exclude = ["customers/**"]')
     path = str(project / "customers" / "acme.md")
     agent = main.spawn(TASK)
     if how == "read":
@@ -210,42 +210,42 @@ def test_nothing_from_an_excluded_file_reaches_the_disk(dispatcher, main, projec
         f"- {SPAN} (hooks.ts)"
     )
     agent.stop(f"{REPORT} This is so for Zanzibar.")
-    assert dispatcher.texts() == [SPAN]
-    assert not dispatcher.on_disk("Zanzibar")
+    assert machine.texts() == [SPAN]
+    assert not machine.on_disk("Zanzibar")
 
 
 @pytest.mark.parametrize("settings", ["capture = false", '[agents.Explore]\nwrite = "deny"'])
-def test_nothing_is_kept_from_an_agent_that_may_not_write(dispatcher, main, settings):
-    dispatcher.configure(settings)
+def test_nothing_is_kept_from_an_agent_that_may_not_write(machine, main, settings):
+    machine.configure(settings)
     main.spawn(TASK).stop(f"Learned: {SPAN}")
-    assert not dispatcher.on_disk("withSpan")
+    assert not machine.on_disk("withSpan")
 
 
-def test_a_quarantined_agents_finding_reaches_nobody(dispatcher, main):
-    dispatcher.configure('[agents.Explore]\nwrite = "quarantine"')
+def test_a_quarantined_agents_finding_reaches_nobody(machine, main):
+    machine.configure('[agents.Explore]\nwrite = "quarantine"')
     sibling = main.spawn(TASK, "Plan")
     main.spawn(TASK).stop(f"Learned: {SPAN}")
     assert sibling.step() == ""
-    assert dispatcher.call("status")["to_review"] == 1
+    assert machine.call("status")["to_review"] == 1
 
 
-def test_a_forked_conversation_does_not_say_its_history_again(dispatcher):
-    fork = dispatcher.conversation()
+def test_a_forked_conversation_does_not_say_its_history_again(machine):
+    fork = machine.conversation()
     fork.record("assistant", f"Learned: {SPAN}", final=True)
     fork.send("SessionStart", source="resume")
     fork.stop("Hello.")
-    assert dispatcher.texts() == []
+    assert machine.texts() == []
 
 
-def test_a_purge_leaves_no_trace_and_is_still_chased(dispatcher, main):
+def test_a_purge_leaves_no_trace_and_is_still_chased(machine, main):
     main.ask("No, we always use the Zanzibar registry here.")
-    [found] = dispatcher.memories()
+    [found] = machine.memories()
     told = main.spawn(f"Check this rule: {found['text']}")
-    dispatcher.call("forget", id=found["id"], purge=True)
-    assert not dispatcher.on_disk("Zanzibar")
+    machine.call("forget", id=found["id"], purge=True)
+    assert not machine.on_disk("Zanzibar")
     assert f"{found['id']} was withdrawn" in told.step()
 
 
-def test_a_real_report_gives_its_notes(dispatcher, main):
+def test_a_real_report_gives_its_notes(machine, main):
     main.spawn(TASK).stop(shared("real-files/reports/explore.md").read_text(encoding="utf-8"))
-    assert [memory["tier"] for memory in dispatcher.memories()] == ["note"] * 3
+    assert [memory["tier"] for memory in machine.memories()] == ["note"] * 3

@@ -46,31 +46,31 @@ def fail_writes(patch, error):
 
 @pytest.mark.parametrize("days", [-400, 400])
 def test_a_clock_that_jumps_loses_no_capture_and_no_correction(
-    dispatcher, main, jump, monkeypatch, days
+    machine, main, jump, monkeypatch, days
 ):
-    old = dispatcher.write("Deploys go out on Fridays", key="deploys")
+    old = machine.write("Deploys go out on Fridays", key="deploys")
     reader = main.spawn("When do deploys go out?")
     assert old in reader.brief
     with monkeypatch.context() as patch:
         fail_writes(patch, CoveyError("store_busy", "Try again."))
         main.spawn("Study the webhooks").stop(REPORT)
-        dispatcher.service.singleton(AgentStore).writer.submit(int).result()
+        machine.service.singleton(AgentStore).writer.submit(int).result()
     silent = main.spawn("Study the builds")
     silent.record("assistant", "Learned:\n- finding: Builds need protoc installed", final=True)
 
     jump(days)
     monkeypatch.setattr(sweep, "_RETRY_SECONDS", 0)
-    new = dispatcher.write("Deploys go out on Mondays", key="deploys")
+    new = machine.write("Deploys go out on Mondays", key="deploys")
     assert f"{old} is superseded by {new}" in reader.step()
-    sweep.sweep(dispatcher.service)
-    assert dispatcher.texts() == [
+    sweep.sweep(machine.service)
+    assert machine.texts() == [
         "Builds need protoc installed",
         "Deploys go out on Mondays",
         FINDING,
     ]
 
 
-def test_a_spooled_report_waits_while_nothing_can_be_written(dispatcher, main):
+def test_a_spooled_report_waits_while_nothing_can_be_written(machine, main):
     child = main.spawn("Study the webhooks")
     child.record("assistant", REPORT, final=True)
     payload = {
@@ -80,35 +80,35 @@ def test_a_spooled_report_waits_while_nothing_can_be_written(dispatcher, main):
         "agent_type": child.type,
         "agent_transcript_path": str(child.transcript),
     }
-    spool(str(dispatcher.home), "claude-code", str(dispatcher.project), {}, payload)
-    database = dispatcher.service.singleton(AgentStore).database
+    spool(str(machine.home), "claude-code", str(machine.project), {}, payload)
+    database = machine.service.singleton(AgentStore).database
     database.run("PRAGMA query_only = ON")
-    replay_spool(dispatcher.service)
-    assert spooled(str(dispatcher.home))
+    replay_spool(machine.service)
+    assert spooled(str(machine.home))
 
     database.run("PRAGMA query_only = OFF")
-    replay_spool(dispatcher.service)
-    assert FINDING in dispatcher.texts()
-    assert not spooled(str(dispatcher.home))
+    replay_spool(machine.service)
+    assert FINDING in machine.texts()
+    assert not spooled(str(machine.home))
 
 
 def test_an_unforeseen_fault_shows_in_status_without_the_words_it_quoted(
-    dispatcher, main, monkeypatch
+    machine, main, monkeypatch
 ):
     fail_writes(monkeypatch, ValueError("cannot take zebra"))
     main.spawn("Study the webhooks").stop(REPORT)
-    dispatcher.service.singleton(AgentStore).writer.submit(int).result()
-    status = dispatcher.call("status")
+    machine.service.singleton(AgentStore).writer.submit(int).result()
+    status = machine.call("status")
     assert status["backlog"] == 1
     assert "ValueError" in status["capture"]["last_error"]["message"]
-    assert not dispatcher.on_disk("zebra")
+    assert not machine.on_disk("zebra")
 
 
 @pytest.mark.parametrize("broken", ['exclude = ["[z-a]"]', "exclude = ['customers\\']", "budget ="])
-def test_a_broken_setting_keeps_a_finding_waiting(dispatcher, main, broken):
+def test_a_broken_setting_keeps_a_finding_waiting(machine, main, broken):
     child = main.spawn("Study the webhooks")
     child.record("assistant", f"{REPORT} (src/export.py)", final=True)
-    dispatcher.configure(broken)
+    machine.configure(broken)
     payload = {
         "hook_event_name": "SubagentStop",
         "session_id": child.session,
@@ -116,46 +116,44 @@ def test_a_broken_setting_keeps_a_finding_waiting(dispatcher, main, broken):
         "agent_type": child.type,
         "agent_transcript_path": str(child.transcript),
     }
-    caller = Caller(folder=str(dispatcher.project), env={DEADLINE: str(time.time() + 60)})
-    answer_hook(dispatcher.service, "claude-code", caller, json.dumps(payload).encode())
-    replay_spool(dispatcher.service)
-    assert spooled(str(dispatcher.home))
+    caller = Caller(folder=str(machine.project), env={DEADLINE: str(time.time() + 60)})
+    answer_hook(machine.service, "claude-code", caller, json.dumps(payload).encode())
+    replay_spool(machine.service)
+    assert spooled(str(machine.home))
 
-    dispatcher.configure("")
-    dispatcher.restart()
-    replay_spool(dispatcher.service)
-    assert dispatcher.texts() == [FINDING]
+    machine.configure("")
+    machine.restart()
+    replay_spool(machine.service)
+    assert machine.texts() == [FINDING]
 
 
-def test_a_waiting_capture_outlives_the_loss_of_live_db_and_of_another(
-    dispatcher, main, monkeypatch
-):
+def test_a_waiting_capture_outlives_the_loss_of_live_db_and_of_another(machine, main, monkeypatch):
     with monkeypatch.context() as patch:
         fail_writes(patch, CoveyError("store_busy", "Try again."))
         main.spawn("Study the builds").stop("Learned: Builds need protoc")
         main.spawn("Study the webhooks").stop(REPORT)
-        dispatcher.restart()
-    (dispatcher.home / "live.db").write_bytes(b"not a database" * 500)
-    min((dispatcher.home / "backlog").iterdir()).write_bytes(b"\0")
-    assert dispatcher.texts() == [FINDING]
-    assert dispatcher.call("status")["backlog"] == 0
+        machine.restart()
+    (machine.home / "live.db").write_bytes(b"not a database" * 500)
+    min((machine.home / "backlog").iterdir()).write_bytes(b"\0")
+    assert machine.texts() == [FINDING]
+    assert machine.call("status")["backlog"] == 0
 
 
 @pytest.mark.parametrize("version", [1, 99])
-def test_a_capture_that_an_older_covey_left_waiting_is_stored(dispatcher, version):
-    capture = Capture(caller=Caller(folder=str(dispatcher.project)), drafts=(Draft(text=FINDING),))
-    database = dispatcher.service.singleton(AgentStore).database
+def test_a_capture_that_an_older_covey_left_waiting_is_stored(machine, version):
+    capture = Capture(caller=Caller(folder=str(machine.project)), drafts=(Draft(text=FINDING),))
+    database = machine.service.singleton(AgentStore).database
     database.run("INSERT INTO backlog (at, body) VALUES ('', ?)", msgspec.json.encode(capture))
     database.run("INSERT INTO facts VALUES ('last_error', x'00')")
     database.run(f"PRAGMA user_version = {version}")
-    dispatcher.restart()
-    assert dispatcher.call("status")["backlog"] == 1
-    assert dispatcher.texts() == [FINDING]
+    machine.restart()
+    assert machine.call("status")["backlog"] == 1
+    assert machine.texts() == [FINDING]
 
 
-def test_a_fault_in_a_background_reader_is_logged(dispatcher, main, monkeypatch, caplog):
+def test_a_fault_in_a_background_reader_is_logged(machine, main, monkeypatch, caplog):
     child = main.spawn("Study the webhooks")
     monkeypatch.setattr(transcript_lag, "follow", lambda *_, **__: 1 / 0)
     child.step(recorded=False)
-    dispatcher.restart()
+    machine.restart()
     assert "ZeroDivisionError" in caplog.text

@@ -10,9 +10,9 @@ TASK = "Raise the version to 2."
 
 
 @pytest.fixture
-def guard(dispatcher):
-    note = dispatcher.write(NOTE)
-    dispatcher.call("guard", id=note, files=["gen/**"], commands=["push --force"])
+def guard(machine):
+    note = machine.write(NOTE)
+    machine.call("guard", id=note, files=["gen/**"], commands=["push --force"])
     return note
 
 
@@ -53,16 +53,16 @@ def test_a_look_is_no_edit(command):
     assert "gen/api.py" not in changed_by(command)
 
 
-def test_a_guard_refuses_each_agent_once_with_its_note(dispatcher, main, project, guard):
+def test_a_guard_refuses_each_agent_once_with_its_note(machine, main, project, guard):
     edit = {"file_path": str(project / "gen/api.py"), "old_string": "1", "new_string": "2"}
     first, second = main.spawn(TASK), main.spawn(TASK)
     assert first.before("Edit", **edit | {"file_path": str(project / "src/api.py")}) == ""
     assert first.before(command="cat gen/api.py") == ""
     assert NOTE in first.before("Edit", **edit)
-    dispatcher.restart()
+    machine.restart()
     assert first.before("Edit", **edit) == ""
     assert NOTE in second.before(command="git  push   --force origin")
-    told = dispatcher.call("receipts")["runs"][0]["agents"][1]["told"][-1]
+    told = machine.call("receipts")["runs"][0]["agents"][1]["told"][-1]
     assert (told["trigger"], told["memories"][0]["id"]) == ("guard", guard)
 
 
@@ -74,11 +74,11 @@ def test_other_calls_of_the_same_turn_are_refused_until_the_agent_has_read_why(m
     assert agent.before(command="sed -i s/1/2/ gen/c.py") == ""
 
 
-def test_a_guard_fails_open_and_ends_with_its_note(dispatcher, main, guard):
+def test_a_guard_fails_open_and_ends_with_its_note(machine, main, guard):
     with mock.patch.object(Context, "select", side_effect=OSError):
         assert main.before(command="rm gen/api.py") == ""
-    dispatcher.configure("recall = false")
+    machine.configure("recall = false")
     assert main.before(command="rm gen/api.py") == ""
-    dispatcher.configure("")
-    dispatcher.call("forget", id=guard)
+    machine.configure("")
+    machine.call("forget", id=guard)
     assert main.before(command="rm gen/api.py") == ""

@@ -18,8 +18,8 @@ TESTING = "Run the integration tests and report what fails."
 STYLING = "Restyle the checkout button with rounded corners."
 
 
-def test_a_finding_crosses_to_another_conversation_once(dispatcher, main):
-    tester, stylist = (dispatcher.conversation().spawn(task) for task in (TESTING, STYLING))
+def test_a_finding_crosses_to_another_conversation_once(machine, main):
+    tester, stylist = (machine.conversation().spawn(task) for task in (TESTING, STYLING))
     assert main.spawn(TESTING).say(f"Learned: {FLAG}") == ""
     assert FLAG in tester.step()
     assert tester.step() == stylist.step() == ""
@@ -39,7 +39,7 @@ def test_an_agent_whose_calls_are_never_recorded_is_waited_for_once(main):
     until(
         lambda: (
             tester.step()
-            or main.dispatcher.service.singleton(AgentStore).roster.get(finder.key).unrecorded
+            or main.machine.service.singleton(AgentStore).roster.get(finder.key).unrecorded
         )
     )
     with mock.patch.object(TranscriptLag, "_read") as read:
@@ -48,23 +48,23 @@ def test_an_agent_whose_calls_are_never_recorded_is_waited_for_once(main):
     read.assert_not_called()
 
 
-def test_a_finding_that_misses_the_task_is_heard_when_the_agent_turns_to_it(dispatcher, main):
+def test_a_finding_that_misses_the_task_is_heard_when_the_agent_turns_to_it(machine, main):
     stylist = main.spawn(STYLING)
-    dispatcher.write(FLAG)
+    machine.write(FLAG)
     assert stylist.step(command="ls") == ""
     stylist.record("assistant", "Now I will run the integration tests.")
     assert FLAG in stylist.step(command="npm run build")
 
 
-def test_a_routine_command_says_nothing_about_what_an_agent_is_doing(dispatcher, main):
+def test_a_routine_command_says_nothing_about_what_an_agent_is_doing(machine, main):
     stylist = main.spawn(STYLING)
-    dispatcher.write("The order status is cached for a minute")
+    machine.write("The order status is cached for a minute")
     assert stylist.step(command="git status --short") == ""
 
 
-def test_a_hook_with_nothing_to_say_does_not_rank(dispatcher, main):
+def test_a_hook_with_nothing_to_say_does_not_rank(machine, main):
     stylist = main.spawn(STYLING)
-    dispatcher.write(FLAG)
+    machine.write(FLAG)
     stylist.step()
     with mock.patch.object(Index, "rank", side_effect=AssertionError):
         assert stylist.step(command="cat README.md") == ""
@@ -77,12 +77,12 @@ def test_a_parent_is_not_told_what_it_has_just_read_in_a_report(main):
     assert main.step("Agent", result=report, prompt=TESTING) == ""
 
 
-def test_a_correction_follows_the_chain_and_reaches_only_those_who_were_told(dispatcher, main):
-    first = dispatcher.write(FLAG)
+def test_a_correction_follows_the_chain_and_reaches_only_those_who_were_told(machine, main):
+    first = machine.write(FLAG)
     tester, stylist = main.spawn(TESTING), main.spawn(STYLING)
-    second = dispatcher.write("Set SANDBOX=maybe first", supersedes=first)
-    third = dispatcher.write("Set SANDBOX=off first", supersedes=second)
-    dispatcher.restart()
+    second = machine.write("Set SANDBOX=maybe first", supersedes=first)
+    third = machine.write("Set SANDBOX=off first", supersedes=second)
+    machine.restart()
     heard = tester.step()
     assert f"{first} is superseded by {third}" in heard
     assert "SANDBOX=off" in heard
@@ -90,45 +90,45 @@ def test_a_correction_follows_the_chain_and_reaches_only_those_who_were_told(dis
     assert tester.step() == stylist.step() == ""
 
 
-def test_an_agent_is_not_told_its_own_correction(dispatcher, main):
-    old = dispatcher.write(FLAG)
+def test_an_agent_is_not_told_its_own_correction(machine, main):
+    old = machine.write(FLAG)
     tester = main.spawn(TESTING)
     assert tester.say(f"Learned:\n- replaces {old}: The tests need SANDBOX=off") == ""
-    assert dispatcher.texts() == ["The tests need SANDBOX=off"]
+    assert machine.texts() == ["The tests need SANDBOX=off"]
     assert tester.step() == ""
 
 
-def test_a_correction_is_not_lost_behind_a_flood_of_changes(dispatcher, main, monkeypatch):
+def test_a_correction_is_not_lost_behind_a_flood_of_changes(machine, main, monkeypatch):
     monkeypatch.setattr("covey.agents.brief.updates._MOST_EVENTS", 3)
-    old = dispatcher.write(FLAG)
+    old = machine.write(FLAG)
     tester = main.spawn(TESTING)
-    dispatcher.call("forget", id=old)
+    machine.call("forget", id=old)
     for animal in ("otters", "llamas", "geese", "voles"):
-        dispatcher.write(f"The zoo feeds {animal}", key=animal)
+        machine.write(f"The zoo feeds {animal}", key=animal)
     assert f"{old} was withdrawn" in tester.step()
 
 
-def test_the_cap_stops_news_but_not_corrections(dispatcher, main):
-    dispatcher.configure("budget = 150")
-    old = dispatcher.write(FLAG)
+def test_the_cap_stops_news_but_not_corrections(machine, main):
+    machine.configure("budget = 150")
+    old = machine.write(FLAG)
     tester = main.spawn(TESTING)
     heard = []
     for number in range(15):
-        dispatcher.write(" ".join(f"w{number}x{each}" for each in range(6)), pinned=True)
+        machine.write(" ".join(f"w{number}x{each}" for each in range(6)), pinned=True)
         heard.append(tester.step())
     assert heard[0]
     assert not heard[-1]
     assert sum(map(count_tokens, heard)) <= 3 * 150
-    dispatcher.write("Set SANDBOX=off first", supersedes=old)
+    machine.write("Set SANDBOX=off first", supersedes=old)
     assert "SANDBOX=off" in tester.step()
 
 
-def test_news_that_does_not_fit_one_delivery_comes_with_the_next(dispatcher, main):
-    dispatcher.configure("budget = 150")
+def test_news_that_does_not_fit_one_delivery_comes_with_the_next(machine, main):
+    machine.configure("budget = 150")
     tester = main.spawn(TESTING)
     notes = [" ".join(f"w{number}x{each}" for each in range(14)) for number in range(2)]
     for note in notes:
-        dispatcher.write(note, pinned=True)
+        machine.write(note, pinned=True)
     steps = [tester.step() for _ in range(3)]
     assert [[note for note in notes if note in step] for step in steps] == [
         notes[:1],
@@ -137,12 +137,12 @@ def test_news_that_does_not_fit_one_delivery_comes_with_the_next(dispatcher, mai
     ]
 
 
-def test_a_conflict_is_put_to_the_main_agent_once(dispatcher, main):
+def test_a_conflict_is_put_to_the_main_agent_once(machine, main):
     main.ask(STYLING)
-    old = dispatcher.write("The request timeout is 30 seconds")
+    old = machine.write("The request timeout is 30 seconds")
     told = main.spawn("Check the request timeout.")
     main.spawn("Look around.").stop("Learned: The request timeout is 60 seconds")
-    assert all(memory["conflicts"] for memory in dispatcher.memories())
+    assert all(memory["conflicts"] for memory in machine.memories())
     question = main.step()
     assert all(part in question for part in (old, "30 seconds", "60 seconds", "covey review"))
     other_side = told.step()
@@ -151,31 +151,31 @@ def test_a_conflict_is_put_to_the_main_agent_once(dispatcher, main):
     assert main.step() == told.step() == ""
 
 
-def test_prose_that_calls_a_note_wrong_disputes_it_and_warns_the_others(dispatcher, main):
-    note = dispatcher.write(FLAG)
+def test_prose_that_calls_a_note_wrong_disputes_it_and_warns_the_others(machine, main):
+    note = machine.write(FLAG)
     doubter, believer = main.spawn(TESTING), main.spawn(TESTING)
     doubter.stop(f"Note {note} is wrong.")
-    assert dispatcher.call("show", id=note)["disputed"]
+    assert machine.call("show", id=note)["disputed"]
     assert f"called {note} wrong" in believer.step()
 
 
-def test_corrections_chase_what_an_agent_asked_for_through_mcp(dispatcher, main):
-    note = dispatcher.write(FLAG)
+def test_corrections_chase_what_an_agent_asked_for_through_mcp(machine, main):
+    note = machine.write(FLAG)
     stylist = main.spawn(STYLING)
     stylist.send("PreToolUse", tool_name="mcp__covey__pack", tool_use_id="toolu_x")
-    dispatcher.restart()
-    caller = caller_of(dispatcher.service, Caller(agent="claimed"), "toolu_x")
+    machine.restart()
+    caller = caller_of(machine.service, Caller(agent="claimed"), "toolu_x")
     assert (caller.agent, caller.agent_id) == ("Explore", stylist.id)
-    ctx = dispatcher.service.context(caller)
+    ctx = machine.service.context(caller)
     note_told(ctx, ctx.call("pack", {"query": TESTING}))
-    dispatcher.call("forget", id=note)
+    machine.call("forget", id=note)
     assert f"{note} was withdrawn" in stylist.step()
 
 
 @pytest.mark.parametrize("tool", ["Read", "Edit"])
-def test_a_renamed_file_brings_the_notes_that_cite_its_old_name(dispatcher, main, project, tool):
+def test_a_renamed_file_brings_the_notes_that_cite_its_old_name(machine, main, project, tool):
     commit(project, {"old.py": "RATE = 1\n" * 5})
-    dispatcher.write("RATE is in basis points", files=["old.py"])
+    machine.write("RATE is in basis points", files=["old.py"])
     git(project, "mv", "old.py", "new.py")
     git(project, "commit", "-m", "Rename")
     stylist = main.spawn(STYLING)
@@ -183,9 +183,9 @@ def test_a_renamed_file_brings_the_notes_that_cite_its_old_name(dispatcher, main
     assert stylist.step(tool, file_path=str(project / "new.py")) == ""
 
 
-def test_an_error_brings_the_fix_and_the_dead_end_but_reading_about_it_does_not(dispatcher, main):
-    dispatcher.write("ModuleNotFoundError for psycopg is fixed by installing the postgres extra")
-    dispatcher.write("Reinstalling psycopg does not cure the ModuleNotFoundError", kind="dead end")
+def test_an_error_brings_the_fix_and_the_dead_end_but_reading_about_it_does_not(machine, main):
+    machine.write("ModuleNotFoundError for psycopg is fixed by installing the postgres extra")
+    machine.write("Reinstalling psycopg does not cure the ModuleNotFoundError", kind="dead end")
     stylist = main.spawn(STYLING)
     error = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'psycopg'"
     assert stylist.step(command="cat old.log", result=error) == ""
@@ -210,27 +210,27 @@ def test_only_a_running_siblings_successful_edit_is_a_collision(main, project):
     assert edit(second, "shared.py") == ""
 
 
-def test_a_new_note_on_a_file_reaches_whoever_has_it_open(dispatcher, main, project):
+def test_a_new_note_on_a_file_reaches_whoever_has_it_open(machine, main, project):
     reader, other = main.spawn(STYLING), main.spawn(STYLING)
     reader.step(command="cat README.md")
-    dispatcher.write("The title is generated", files=["README.md"])
+    machine.write("The title is generated", files=["README.md"])
     assert "The title is generated" in reader.step()
     assert other.step() == ""
 
 
-def test_a_long_file_brings_the_notes_on_the_part_in_sight(dispatcher, main, project):
+def test_a_long_file_brings_the_notes_on_the_part_in_sight(machine, main, project):
     body = "    pass\n" * 200
     commit(project, {"ui.py": f"def draw_bar():\n{body}def open_pager():\n{body}"})
-    dispatcher.write("draw_bar buffers its steps", files=["ui.py"])
-    dispatcher.write("open_pager leaks a handle", files=["ui.py"])
+    machine.write("draw_bar buffers its steps", files=["ui.py"])
+    machine.write("open_pager leaks a handle", files=["ui.py"])
     reader, path = main.spawn(STYLING), str(project / "ui.py")
     first, second = (reader.step("Read", file_path=path, offset=at, limit=20) for at in (50, 250))
     assert ("draw_bar" in first, "open_pager" in first) == (True, False)
     assert "open_pager" in second
 
 
-def test_a_file_that_many_notes_cite_brings_only_the_nearest(dispatcher, main, project):
+def test_a_file_that_many_notes_cite_brings_only_the_nearest(machine, main, project):
     for subject in ("Badges come from shields", "Licences are listed last", "Logos are vector art"):
-        dispatcher.write(subject, files=["README.md"])
+        machine.write(subject, files=["README.md"])
     heard = main.spawn(TESTING).step("Read", file_path=str(project / "README.md"))
     assert heard.count("- [") == 1

@@ -39,16 +39,16 @@ fields = st.dictionaries(st.sampled_from(FIELDS.split()), values, max_size=6)
 
 @pytest.mark.parametrize("path", ["a\0b", "x" * 5000, "/"], ids=["null", "long", "root"])
 def test_a_transcript_that_cannot_be_opened_is_survived(home, project, no_model, path):
-    with closing(Machine(home, project)) as dispatcher:
-        child = dispatcher.conversation().spawn("Study the builds")
+    with closing(Machine(home, project)) as machine:
+        child = machine.conversation().spawn("Study the builds")
         for event in EVENTS:
             child.send(event, transcript_path=path)
         codex = {"session_id": "s", "agent_id": "a1", "transcript_path": path}
         for event in ("SubagentStart", "PostToolUse"):
             payload = {"hook_event_name": event, **codex}
-            hook_handler("codex")(dispatcher.service, Caller(folder=str(project)), payload, False)
+            hook_handler("codex")(machine.service, Caller(folder=str(project)), payload, False)
         child.stop("Learned:\n- finding: Builds need protoc installed")
-        assert dispatcher.texts() == ["Builds need protoc installed"]
+        assert machine.texts() == ["Builds need protoc installed"]
 
 
 def test_any_payload_is_survived(home, project, no_model):
@@ -69,10 +69,10 @@ def test_any_payload_is_survived(home, project, no_model):
         for event in events:
             raw = json.dumps({"hook_event_name": event, **common, **agent, **call, **fields})
             for handle in filter(None, map(hook_handler, host_names())):
-                answer = handle(dispatcher.service, caller, _parse(raw.encode()), False)
+                answer = handle(machine.service, caller, _parse(raw.encode()), False)
                 assert answer is None or len(json.dumps(answer)) < 10_000
 
-    with closing(Machine(home, project)) as dispatcher:
-        dispatcher.configure('exclude = ["customers/**"]')
-        dispatcher.write("We use pnpm here", files=["README.md"])
+    with closing(Machine(home, project)) as machine:
+        machine.configure('exclude = ["customers/**"]')
+        machine.write("We use pnpm here", files=["README.md"])
         survives()

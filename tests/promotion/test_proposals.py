@@ -19,24 +19,24 @@ PNPM = "Packages are installed with pnpm"
 
 
 @pytest.fixture
-def dispatcher(home, project):
+def machine(home, project):
     commit(project, {REVIEWER: DEFINITION})
-    with closing(Machine(home, project)) as dispatcher:
-        yield dispatcher
+    with closing(Machine(home, project)) as machine:
+        yield machine
 
 
-def review(dispatcher, report=REPORT, correction=None):
-    main = dispatcher.conversation()
+def review(machine, report=REPORT, correction=None):
+    main = machine.conversation()
     main.ask("Review the docstrings and private helpers of the billing change.")
     main.spawn("Review the billing change.", "code-reviewer").stop(report)
     if correction:
         main.ask("That review is wrong.")
         main.stop(f"Learned:\n- rule: {correction}")
-    dispatcher.memories()
+    machine.memories()
 
 
-def proposed(dispatcher):
-    return [(each["path"], each["times"]) for each in dispatcher.call("promote")["proposals"]]
+def proposed(machine):
+    return [(each["path"], each["times"]) for each in machine.call("promote")["proposals"]]
 
 
 def say(ask, *texts, agent=None, **fields):
@@ -61,26 +61,26 @@ def say(ask, *texts, agent=None, **fields):
     ],
     ids=["reworded", "the same words, naming no agent"],
 )
-def test_a_reviewer_that_the_user_keeps_correcting_gets_one_rule(dispatcher, project, corrections):
-    review(dispatcher, correction=corrections[0])
-    assert proposed(dispatcher) == []
+def test_a_reviewer_that_the_user_keeps_correcting_gets_one_rule(machine, project, corrections):
+    review(machine, correction=corrections[0])
+    assert proposed(machine) == []
     for correction in corrections[1:]:
-        review(dispatcher, correction=correction)
-    assert proposed(dispatcher) == [(REVIEWER, 3)]
-    [change] = dispatcher.call("promote")["changes"]
+        review(machine, correction=correction)
+    assert proposed(machine) == [(REVIEWER, 3)]
+    [change] = machine.call("promote")["changes"]
     assert change["diff"].count("\n+- ") == 1
-    dispatcher.call("promote", agreed={REVIEWER: change["seal"]})
+    machine.call("promote", agreed={REVIEWER: change["seal"]})
 
     review(
-        dispatcher, correction="From now on the reviewer should flag docstrings on private helpers."
+        machine, correction="From now on the reviewer should flag docstrings on private helpers."
     )
-    for newer, _ in dispatcher.call("review")["conflicts"][:1]:
-        dispatcher.call("settle", id=newer, verdict="approve")
-    [change] = dispatcher.call("promote")["changes"]
-    dispatcher.call("promote", agreed={REVIEWER: change["seal"]})
+    for newer, _ in machine.call("review")["conflicts"][:1]:
+        machine.call("settle", id=newer, verdict="approve")
+    [change] = machine.call("promote")["changes"]
+    machine.call("promote", agreed={REVIEWER: change["seal"]})
     [rule] = (project / REVIEWER).read_text("utf-8").split("\n- ")[1:]
     assert rule.startswith("From now on the reviewer should flag")
-    assert dispatcher.call("promote")["changes"] == []
+    assert machine.call("promote")["changes"] == []
 
 
 def test_a_correction_is_offered_only_once_it_has_itself_been_said_again(ask):
@@ -138,10 +138,10 @@ def test_a_new_claude_md_does_not_hide_agents_md(ask, promote, project):
     assert (project / "CLAUDE.md").read_text("utf-8").startswith("@AGENTS.md\n")
 
 
-def test_a_general_rule_said_after_a_review_is_not_the_reviewers(dispatcher):
+def test_a_general_rule_said_after_a_review_is_not_the_reviewers(machine):
     for _ in range(2):
-        review(dispatcher, correction="We always use pnpm here.")
-    assert proposed(dispatcher) == [("CLAUDE.md", 2)]
+        review(machine, correction="We always use pnpm here.")
+    assert proposed(machine) == [("CLAUDE.md", 2)]
 
 
 def test_repeats_in_one_conversation_and_plain_findings_are_not_proposed(ask):

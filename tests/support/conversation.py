@@ -57,14 +57,14 @@ class Machine:
 class Member:
     """One agent of a conversation. Each event gives the text that the agent would be shown."""
 
-    def __init__(self, dispatcher, session, type=None, prompt=""):
-        self.dispatcher, self.session, self.type, self.prompt = dispatcher, session, type, prompt
+    def __init__(self, machine, session, type=None, prompt=""):
+        self.machine, self.session, self.type, self.prompt = machine, session, type, prompt
         self.id = type and f"a{next(_numbers):06}"
         self.key = AgentKey(session, self.id or "")
         self.call_id = f"toolu_{self.id}"
-        self.folder = dispatcher.project
+        self.folder = machine.project
         self.shown = []  # the lines for the user
-        self.main_transcript = dispatcher.home.parent / "transcripts" / f"{session}.jsonl"
+        self.main_transcript = machine.home.parent / "transcripts" / f"{session}.jsonl"
         beside = self.main_transcript.with_suffix("") / "subagents" / f"agent-{self.id}.jsonl"
         self.transcript = beside if type else self.main_transcript
 
@@ -77,7 +77,7 @@ class Member:
             **({"agent_id": self.id, "agent_type": self.type} if self.id else {}),
             **fields,
         }
-        answer = handle(self.dispatcher.service, Caller(person="ada", env=env or {}), payload, late)
+        answer = handle(self.machine.service, Caller(person="ada", env=env or {}), payload, late)
         if answer and "systemMessage" in answer:
             self.shown.append(answer.pop("systemMessage"))
         if not answer:
@@ -95,7 +95,7 @@ class Member:
         return self.send("UserPromptSubmit", prompt=prompt)
 
     def launch(self, prompt, type="Explore", env=None, **options):
-        child = Member(self.dispatcher, self.session, type, prompt)
+        child = Member(self.machine, self.session, type, prompt)
         child.call = {
             "tool_name": "Agent",
             "tool_use_id": child.call_id,

@@ -34,12 +34,12 @@ def laptop(server, project, tmp_path, no_model):
         def make(name, *, connect=True, **grants):
             git(tmp_path, "clone", project, clone := tmp_path / f"{name}-shop")
             git(clone, "remote", "set-url", "origin", git(project, "remote", "get-url", "origin"))
-            dispatcher = stack.enter_context(closing(Machine(tmp_path / name, clone)))
-            [dispatcher.scope] = dispatcher.call("status")["scopes"]
-            dispatcher.name = f"{name}-{next(_numbers)}"
-            dispatcher.key = server.key(dispatcher.name, dispatcher.scope, **grants)
+            machine = stack.enter_context(closing(Machine(tmp_path / name, clone)))
+            [machine.scope] = machine.call("status")["scopes"]
+            machine.name = f"{name}-{next(_numbers)}"
+            machine.key = server.key(machine.name, machine.scope, **grants)
             if connect:
-                dispatcher.call("connect", url=server.url, key=dispatcher.key)
-            return dispatcher
+                machine.call("connect", url=server.url, key=machine.key)
+            return machine
 
         yield make

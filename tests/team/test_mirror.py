@@ -44,7 +44,7 @@ def test_freshness_is_judged_in_the_readers_own_checkout(laptop, project):
     ada.write(SPAN, files=["stripe.ts"])
     (bob.project / "stripe.ts").unlink()
 
-    assert [dispatcher.memories()[0]["freshness"] for dispatcher in (ada, bob)] == ["fresh", "gone"]
+    assert [machine.memories()[0]["freshness"] for machine in (ada, bob)] == ["fresh", "gone"]
 
 
 def test_a_finding_and_its_correction_reach_a_running_agent_on_another_laptop(laptop):

@@ -13,10 +13,10 @@ SILENT = ("PreToolUse", "SubagentStop", "Stop", "StopFailure", "SessionEnd")
 
 @pytest.fixture
 def send(home, project):
-    with closing(Machine(home, project)) as dispatcher:
-        dispatcher.write("The greeting is in README.md")
+    with closing(Machine(home, project)) as machine:
+        machine.write("The greeting is in README.md")
         caller = Caller(folder=str(project))
-        yield lambda payload: handle(dispatcher.service, caller, payload, False)
+        yield lambda payload: handle(machine.service, caller, payload, False)
 
 
 @pytest.fixture
