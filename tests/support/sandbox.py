@@ -54,9 +54,10 @@ def run_covey(*arguments, cwd, stdin="", env=None):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _forking():
+def _forking(tmp_path_factory):
     """Only on Linux: Windows cannot fork, and macOS's own libraries do not survive it."""
-    env = {"HF_HOME": MODEL_CACHE, "OPENBLAS_NUM_THREADS": "1"}
+    nobody = str(tmp_path_factory.mktemp("nobody"))  # For a library that looks as it is imported.
+    env = {"HOME": nobody, "HF_HOME": MODEL_CACHE, "OPENBLAS_NUM_THREADS": "1"}
     with closing(forks.ForkServer(env)) as server, pytest.MonkeyPatch.context() as patch:
         if sys.platform == "linux":
             patch.setattr(forks, "address", server.address)
