@@ -1,67 +1,107 @@
-"""100,000 hook calls to one daemon: its memory, open files and threads should stay flat.
+"""Months of work in forty projects, sent to one daemon: does its memory stay flat?
 
-The calls take the hook's own way to the daemon, from this process, since starting an interpreter
-for each would only add half an hour.
+`--size` is the number of hook calls. Each round is one conversation in each project.
 """
 
 import json
+import shutil
+import subprocess
 from collections.abc import Iterator
-from contextlib import closing
-from itertools import count, cycle, islice
+from contextlib import chdir, closing
+from itertools import count, cycle
+from pathlib import Path
+from statistics import median
 
 import psutil
 
-from benchmarks.kit import Options, plot, sandbox, table
+from benchmarks.kit import ROOT, Options, Sandbox, plot, sandbox, table
 from benchmarks.stores import fill, notes, rows
+from covey import Covey
 from covey.ipc.link import connect
 
-_STEPS = 60
-_AGENTS_IN_A_SESSION = 5
+_PROJECTS = 40
+_NOTES_IN_A_PROJECT = 250
+_AGENTS_IN_A_CONVERSATION = 3
+_STEPS = 6
+_WARM_UP = 0.25
+"""The share of the rounds in which the daemon's caches may fill."""
+_CALLS_IN_A_CONVERSATION = 4 + _AGENTS_IN_A_CONVERSATION * (4 + _STEPS)
 
 
 def run(options: Options) -> None:
-    calls = options.size or (2000 if options.quick else 100_000)
-    samples = []
+    project_count = 3 if options.quick else _PROJECTS
+    calls = options.size or (400 if options.quick else 22_000)
+    rounds = max(calls // (project_count * _CALLS_IN_A_CONVERSATION), 2)
+    tasks, findings, sessions = cycle(rows("queries")), notes(seed=1), count()
+    samples, sent = [], 0
     with sandbox() as box:
-        fill(box.home, box.covey("status")["scopes"][0], 1000)
-        box.covey("list")
-        daemon = psutil.Process(box.covey("status")["daemon"]["pid"])
-        for number, payload in enumerate(islice(_events(), calls), 1):
-            with closing(connect(str(box.home), "hook claude-code", str(box.project), 30)) as link:
-                link.send(json.dumps(payload).encode())
-                link.receive()
-            if number % (calls // 10) == 0:
-                state = sum(path.stat().st_size for path in box.home.glob("live.db*"))
-                use = [daemon.memory_info().rss / 1e6, daemon.num_fds(), daemon.num_threads()]
-                samples.append([number, *use, state / 1e6])
-    table("Soak", ["Calls", "Daemon MB", "Open files", "Threads", "Receipts MB"], samples)
-    memory = [(row[0], row[1]) for row in samples]
+        projects = _projects(box, project_count)
+        daemon = psutil.Process(Covey().call("status")["daemon"]["pid"])
+        for _ in range(rounds):
+            resident = []
+            for project in projects:
+                for payload in _conversation(project, f"s{next(sessions)}", tasks, findings):
+                    sent += b"covey-notes" in _send(box, project, payload)
+                resident.append(daemon.memory_info().rss / 1e6)
+            done = (len(samples) + 1) * project_count * _CALLS_IN_A_CONVERSATION
+            state = sum(path.stat().st_size for path in box.home.glob("live.db*")) / 1e6
+            use = [median(resident), max(resident), daemon.num_fds(), daemon.num_threads()]
+            samples.append([done, sent, Covey().call("status")["seq"], *use, state])
+    header = ["Calls", "Briefs", "Changes stored", "Daemon MB", "At most", "Open files", "Threads"]
+    table("Soak", [*header, "Receipts MB"], samples)
+    warm, last = samples[max(int(rounds * _WARM_UP) - 1, 0)], samples[-1]
+    growth = [[warm[0], 100 * (last[3] / warm[3] - 1)]]
+    table("After warm-up", ["From call", "Growth, %"], growth)
+    memory = [(row[0], row[3]) for row in samples]
     plot(options, "soak", {"daemon": memory}, xlabel="hook calls", ylabel="resident MB", ylim=0)
 
 
-def _events() -> Iterator[dict]:
-    """Conversations whose subagents are briefed, work, and report a finding."""
-    tasks, findings = cycle(rows("queries")), notes(seed=1)
-    for session in count():
-        main = {"session_id": f"s{session}"}
-        yield main | {"hook_event_name": "UserPromptSubmit", "prompt": next(tasks)["description"]}
-        for number in range(_AGENTS_IN_A_SESSION):
-            task, agent_id = next(tasks), f"a{session}x{number}"
-            agent = main | {"agent_id": agent_id, "agent_type": task["agent"]}
-            yield main | {
-                "hook_event_name": "PostToolUse",
-                "tool_name": "Agent",
-                "tool_use_id": agent_id,
-                "tool_input": {"prompt": task["query"], "subagent_type": task["agent"]},
-                "tool_response": {"status": "async_launched", "agentId": agent_id},
-            }
-            yield agent | {"hook_event_name": "SubagentStart"}
-            for step in range(_STEPS):
-                read = {
-                    "tool_name": "Read",
-                    "tool_input": {"file_path": f"src/{session}/{step}.py"},
-                }
-                yield agent | {"hook_event_name": "PostToolBatch", "tool_calls": [read]}
-            report = f"Learned:\n- {next(findings)['text']}"
-            yield agent | {"hook_event_name": "SubagentStop", "last_assistant_message": report}
-        yield main | {"hook_event_name": "SessionEnd"}
+def _projects(box: Sandbox, number: int) -> list[Path]:
+    """Repositories that each hold a share of covey's own source, and have notes already."""
+    sources, scopes = sorted((ROOT / "src").rglob("[a-z]*.py")), {}
+    for place in range(number):
+        project = box.project.with_name(f"project{place}")
+        (project / "src").mkdir(parents=True)
+        for source in sources[place::_PROJECTS]:
+            shutil.copy(source, project / "src")
+        with chdir(project):
+            for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", project.name]):
+                subprocess.run(["git", *command], check=True, capture_output=True)
+            scopes[project] = Covey().call("status")["scopes"][0]
+    box.covey("stop")
+    for scope in scopes.values():
+        fill(box.home, scope, _NOTES_IN_A_PROJECT)
+    return list(scopes)
+
+
+def _send(box: Sandbox, project: Path, payload: dict) -> bytes:
+    """As `covey-hook` does, less the start of a process."""
+    with closing(connect(str(box.home), "hook claude-code", str(project), 30)) as link:
+        link.send(json.dumps(payload | {"cwd": str(project)}).encode())
+        return link.receive()
+
+
+def _conversation(
+    project: Path, session: str, tasks: Iterator[dict], findings: Iterator[dict]
+) -> Iterator[dict]:
+    """Its subagents are briefed, read files, and report a finding about the last."""
+    main, files = {"session_id": session}, cycle(sorted((project / "src").iterdir()))
+    yield main | {"hook_event_name": "SessionStart", "source": "startup"}
+    yield main | {"hook_event_name": "UserPromptSubmit", "prompt": next(tasks)["description"]}
+    for number in range(_AGENTS_IN_A_CONVERSATION):
+        task, agent_id = next(tasks), f"a{session}x{number}"
+        agent = main | {"agent_id": agent_id, "agent_type": task["agent"]}
+        arguments = {"prompt": task["query"], "subagent_type": task["agent"]}
+        launch = main | {"tool_name": "Agent", "tool_use_id": agent_id, "tool_input": arguments}
+        response = {"status": "async_launched", "agentId": agent_id}
+        yield launch | {"hook_event_name": "PreToolUse"}
+        yield launch | {"hook_event_name": "PostToolUse", "tool_response": response}
+        yield agent | {"hook_event_name": "SubagentStart"}
+        for _ in range(_STEPS):
+            read = {"tool_name": "Read", "tool_input": {"file_path": str(file := next(files))}}
+            yield agent | {"hook_event_name": "PostToolBatch", "tool_calls": [read]}
+        said, learned = next(findings), next(findings)["text"]
+        report = f"{said['text']} {said['why']}\n\nLearned:\n- {learned} (src/{file.name})"
+        yield agent | {"hook_event_name": "SubagentStop", "last_assistant_message": report}
+    yield main | {"hook_event_name": "Stop", "last_assistant_message": next(findings)["text"]}
+    yield main | {"hook_event_name": "SessionEnd"}

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -15,17 +16,21 @@ States = NDArray[np.float32]
 class OnnxNetwork:
     """A model in an ONNX file, run on one thread."""
 
+    _AT_ONCE = 2
+    """Each text in progress takes up to 16 MB, which onnxruntime then keeps for the next."""
+
     def __init__(self, path: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # an import must leave the other cores to the briefs
-        options.enable_cpu_mem_arena = False  # an arena keeps its largest size for good
+        options.enable_mem_pattern = False  # or it keeps a plan for each length of text
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(
             str(path), options, providers=["CPUExecutionProvider"]
         )
+        self._turns = threading.Semaphore(self._AT_ONCE)
 
     def __call__(self, ids: Ids) -> States:
         """One text at a time: in a batch, a quantized model's answer depends on the others."""
@@ -35,7 +40,8 @@ class OnnxNetwork:
             "attention_mask": np.ones_like(batch),
             "token_type_ids": np.zeros_like(batch),
         }
-        states: States = self._session.run(None, inputs)[0][0]
+        with self._turns:
+            states: States = self._session.run(None, inputs)[0][0]
         return states
 
 
