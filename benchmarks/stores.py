@@ -214,8 +214,8 @@ def _roomy(home: Path) -> Iterator[Transaction]:
     """With a cache that holds every page it changes, where the store's own is kept small."""
     with closing(sqlite.connect(home / "memory.db")) as connection:
         connection.pragma("cache_size", -1_000_000)
-        with sqlite.transaction(connection):
-            yield SqlTransaction(connection)
+        with sqlite.transaction(connection), SqlTransaction(connection) as transaction:
+            yield transaction
 
 
 def _settle(home: Path, store: Store) -> None:

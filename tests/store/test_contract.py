@@ -200,6 +200,27 @@ def test_records_are_kept_by_space_and_key(store):
     assert (store.record("cursor", "a0"), store.record("cursor", "a/gone")) == ("y", None)
 
 
+def test_many_keys_digests_and_records_are_looked_up_at_once(store):
+    with store.transaction() as transaction:
+        for n in range(0, 1200, 2):
+            transaction.put(memory(key=f"k{n}"), "created", ADA, digest=f"d{n}")
+            transaction.put_record("cursor", f"r{n}", n)
+    assert store.taken("key", [f"k{n}" for n in range(1200)]) == {
+        f"k{n}" for n in range(0, 1200, 2)
+    }
+    assert store.taken("digest", ["d0", "d1", "k2"]) == {"d0"}
+    assert store.records_at("cursor", ["r0", "r1", "r2"]) == {"r0": 0, "r2": 2}
+
+
+def test_of_two_changes_to_a_memory_in_one_transaction_the_later_stands(store):
+    with store.transaction() as transaction:
+        first = transaction.put(memory(files=("old.py",)), "created", ADA)
+        second = transaction.put(replace(first, files=("new.py",)), "confirmed", ADA)
+    assert store.find(Selection(file="new.py")) == [second]
+    assert store.find(Selection(file="old.py")) == []
+    assert [event.seq for event in store.history(first.id)] == [1, 2]
+
+
 def test_a_transaction_reads_its_own_writes_and_leaves_nothing_when_it_fails(store):
     with pytest.raises(ZeroDivisionError), store.transaction() as transaction:
         transaction.put(memory("lost"), "created", ADA)

@@ -1,8 +1,8 @@
 """The storage contract and its two back ends.
 
-`contract` is what the rest of covey sees. `tables` implements it with `queries` and `rows`, over a
-`driver`: `embedded` (`sqlite` files in a `home`) or `postgres`. `migrations` brings either up to
-date, and `backups` and `erasure` look after the embedded one's copies.
+`contract` is what the rest of covey sees. `tables` implements it with `queries`, `rows` and
+`unsent`, over a `driver`: `embedded` (`sqlite` files in a `home`) or `postgres`. `migrations`
+brings either up to date, and `backups` and `erasure` look after the embedded one's copies.
 """
 
 from pathlib import Path

@@ -1,7 +1,7 @@
 """Backing up and restoring the embedded store, while others go on using it."""
 
 import shutil
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -97,8 +97,11 @@ def _new_file(target: Path) -> Path:
 def _make_sound(copy: Path, store: Path) -> tuple[str, ...]:
     """Take the damaged memories out of a copy, so that it can be restored. Returns their ids."""
     with sqlite.plain_errors(store), closing(sqlite.connect(copy)) as connection:
-        with sqlite.transaction(connection), noting_damage() as skipped:
-            tables = SqlTransaction(connection)
+        with (
+            sqlite.transaction(connection),
+            SqlTransaction(connection) as tables,
+            noting_damage() as skipped,
+        ):
             for _ in tables.everything():
                 pass
             tables.evict(skipped)
@@ -109,7 +112,7 @@ def _make_sound(copy: Path, store: Path) -> tuple[str, ...]:
 
 def _measure(path: Path) -> tuple[int, int]:
     with sqlite.inspecting(path) as connection:
-        reader = SqlReader(lambda: nullcontext(connection))
+        reader = SqlReader(connection.execute)
         return reader.head(), reader.count(Selection(statuses=["active"]))
 
 

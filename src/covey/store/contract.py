@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from covey.model import Author, Event, EventType, Memory, Status, Tier
 
@@ -75,6 +75,9 @@ class Reader(Protocol):
 
     def count(self, selection: Selection) -> int: ...
 
+    def taken(self, field: Literal["digest", "key"], values: Collection[str]) -> set[str]:
+        """Those of these digests or keys that any memory has, in any scope and of any status."""
+
     def sources(self, selection: Selection) -> list[tuple[Memory, int]]:
         """For each scope and `source.uri`, its latest memory and its count. The latest first."""
 
@@ -94,11 +97,17 @@ class Reader(Protocol):
     def record(self, space: str, key: str) -> Any:
         """A small JSON value kept beside the memories (an alias, a cursor), or None."""
 
+    def records_at(self, space: str, keys: Collection[str]) -> dict[str, Any]:
+        """Like `record`, for many keys. Those without a value are left out."""
+
     def records(self, space: str, prefix: str = "") -> dict[str, Any]: ...
 
 
 class Transaction(Reader, Protocol):
-    """One writer's turn. It reads its own writes, and commits whole or not at all."""
+    """One writer's turn. It reads its own writes, and commits whole or not at all.
+
+    Rows go to the database together, so it may refuse one only at the next read, or at the end.
+    """
 
     def put(
         self,

@@ -21,9 +21,10 @@ class Connection(Protocol):
 
 
 class Driver(Protocol):
-    """Lends connections, and reports what goes wrong with them as `CoveyError`."""
+    """Holds connections, and reports what goes wrong with them as `CoveyError`."""
 
-    def reading(self) -> AbstractContextManager[Connection]: ...
+    def read(self, sql: str, values: Sequence[Value], /) -> list[Row]:
+        """Run one statement that changes nothing."""
 
     def writing(self) -> AbstractContextManager[Connection]:
         """A transaction that no other writer overlaps, so that `seq` is in commit order."""

@@ -1,13 +1,14 @@
 """The default back end: `memory.db` in covey's home, in WAL mode."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
 
 from covey.store import migrations, sqlite
+from covey.store.driver import Row, Value
 from covey.store.erasure import erase_from_backups
 from covey.store.home import Home
 from covey.store.tables import SqlStore
@@ -64,29 +65,32 @@ class Embedded:
         self._idle: list[apsw.Connection] = []
         self._inode: int | None = None
 
-    @contextmanager
-    def reading(self) -> Iterator[apsw.Connection]:
-        with sqlite.plain_errors(self._path):
+    def read(self, sql: str, values: Sequence[Value], /) -> list[Row]:
+        # Every request runs many, and `_lent` would take longer than most of them.
+        try:
             connection, inode = self._borrow()
             try:
-                yield connection
+                return connection.execute(sql, values).fetchall()
             finally:
                 self._give_back(connection, inode)
+        except apsw.Error:
+            with sqlite.plain_errors(self._path):
+                raise
 
     @contextmanager
     def writing(self) -> Iterator[apsw.Connection]:
-        with self.reading() as connection, sqlite.transaction(connection):
+        with self._lent() as connection, sqlite.transaction(connection):
             # A newer covey may have upgraded the store since this one opened it.
             migrations.refuse_newer(sqlite.format_of(connection), self._path)
             yield connection
 
     def scrub(self) -> None:
-        with self._home.locked(), self.reading() as connection:
+        with self._home.locked(), self._lent() as connection:
             erase_from_backups(self._home, connection)
             sqlite.empty_log(connection)
 
     def shrink(self) -> None:
-        with self._home.locked(), self.reading() as connection:
+        with self._home.locked(), self._lent() as connection:
             # A few free pages are soon used again, and a rewrite holds up every writer.
             if 4 * connection.pragma("freelist_count") > connection.pragma("page_count"):
                 connection.execute("VACUUM")
@@ -95,6 +99,15 @@ class Embedded:
     def close(self) -> None:
         with self._lock:
             self._start_over(None)
+
+    @contextmanager
+    def _lent(self) -> Iterator[apsw.Connection]:
+        with sqlite.plain_errors(self._path):
+            connection, inode = self._borrow()
+            try:
+                yield connection
+            finally:
+                self._give_back(connection, inode)
 
     def _borrow(self) -> tuple[apsw.Connection, int]:
         try:

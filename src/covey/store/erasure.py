@@ -3,13 +3,13 @@
 import logging
 import mmap
 from collections.abc import Collection
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from covey.model import Author, CoveyError
 from covey.store import migrations, queries, sqlite
-from covey.store.contract import Reader
+from covey.store.contract import Reader, Transaction
 from covey.store.driver import Connection
 from covey.store.home import Home
 from covey.store.tables import SqlReader, SqlTransaction
@@ -22,7 +22,7 @@ def erase_from_backups(home: Home, store: Connection) -> None:
     purged = [memory_id for (memory_id,) in store.execute(queries.PURGED)] if backups else []
     if not purged:
         return
-    current = SqlReader(lambda: nullcontext(store))
+    current = SqlReader(store.execute)
     for backup in backups:
         if backup.exists() and not _rewrite(backup, current, purged) and _names(backup, purged):
             log.warning("Deleted %s: it held a purged memory and could not be edited.", backup)
@@ -40,7 +40,8 @@ def _rewrite(backup: Path, current: Reader, purged: Collection[str]) -> bool:
         with sqlite.plain_errors(backup), closing(sqlite.connect(backup)) as connection:
             with sqlite.transaction(connection):
                 sqlite.migrate(connection, backup)
-                _erase(connection, current, purged)
+                with SqlTransaction(connection) as tables:
+                    _erase(connection, tables, current, purged)
             sqlite.empty_log(connection)
     except CoveyError as error:
         if error.code not in ("store_damaged", "store_too_new"):
@@ -49,8 +50,9 @@ def _rewrite(backup: Path, current: Reader, purged: Collection[str]) -> bool:
     return True
 
 
-def _erase(connection: Connection, current: Reader, purged: Collection[str]) -> None:
-    backup = SqlTransaction(connection)
+def _erase(
+    connection: Connection, backup: Transaction, current: Reader, purged: Collection[str]
+) -> None:
     held = []
     saved = backup.get(purged)
     for now in current.get(saved).values():

@@ -4,17 +4,23 @@ Nothing outlives a transaction on the server (no session settings, locks or prep
 so it also works behind PgBouncer in transaction mode.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import psycopg
+from psycopg.adapt import PyFormat, Transformer
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.pq import DiagnosticField, ExecStatus, Format, TransactionStatus
+from psycopg.pq.abc import PGresult
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from covey.model import CoveyError
 from covey.store import migrations, queries
 from covey.store.driver import WAIT_SECONDS, Row, Value, busy
 from covey.store.tables import refill_columns
+
+Result = TypeVar("Result")
 
 _NAME = "The database at COVEY_DATABASE_URL"
 _CONNECTIONS = 10
@@ -47,30 +53,54 @@ _VACUUM = "VACUUM (SKIP_LOCKED) events, memories, bodies, citations, features, r
 
 
 class _Connection:
+    """It calls libpq with no cursor between, which would cost more than most statements do."""
+
     def __init__(self, connection: psycopg.Connection[Row]) -> None:
-        self._connection = connection
+        self.raw = connection
+        self._values = Transformer(connection)
 
     def execute(self, sql: str, values: Sequence[Value] = (), /) -> list[Row]:
         # Text columns reject NUL. The JSON bodies hold it escaped, so memories keep theirs.
         values = [v.replace("\0", "\ufffd") if isinstance(v, str) else v for v in values]
-        sql = sql.replace(queries.BODY, "body").replace("?", "%s")
-        cursor = self._connection.execute(sql, values, binary=True)
-        return cursor.fetchall() if cursor.rownumber is not None else []
+        codec = self._values
+        sent = codec.dump_sequence(values, [PyFormat.AUTO] * len(values))
+        result = self.raw.pgconn.exec_params(
+            _numbered(sql), sent, codec.types, codec.formats, Format.BINARY
+        )
+        codec.set_pgresult(_checked(result))
+        return codec.load_rows(0, result.ntuples, tuple)
 
     def run_script(self, sql: str) -> None:
-        self._connection.execute(sql)
+        _checked(self.raw.pgconn.exec_(sql.encode()))
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        try:
-            self.run_script(_BEGIN)
-            yield
-        except BaseException:
-            with suppress(psycopg.Error):  # The connection may be what failed.
-                self._connection.rollback()
-            raise
+    def begin(self) -> None:
+        self.run_script(_BEGIN)
+
+    def commit(self) -> None:
         # COMMIT would roll back in silence if the caller had swallowed a failed statement.
         self.run_script("SELECT 1; COMMIT")
+
+    def end(self) -> None:
+        """Take back whatever was not committed."""
+        if self.raw.pgconn.transaction_status != TransactionStatus.IDLE:
+            with suppress(psycopg.Error):  # The connection may be what failed.
+                self.run_script("ROLLBACK")
+
+
+def _numbered(sql: str) -> bytes:
+    first, *rest = sql.replace(queries.BODY, "body").split("?")
+    return "".join([first, *[f"${n}{part}" for n, part in enumerate(rest, 1)]]).encode()
+
+
+def _checked(result: PGresult) -> PGresult:
+    if result.status in (ExecStatus.TUPLES_OK, ExecStatus.COMMAND_OK):
+        return result
+    try:
+        kind = psycopg.errors.lookup((result.error_field(DiagnosticField.SQLSTATE) or b"").decode())
+    except KeyError:  # A connection that is lost gives no code.
+        kind = psycopg.OperationalError
+    cause = result.error_field(DiagnosticField.MESSAGE_PRIMARY) or result.error_message
+    raise kind(cause.decode(errors="replace"))
 
 
 class Postgres:
@@ -95,25 +125,21 @@ class Postgres:
             open=True,
         )
 
-    @contextmanager
-    def reading(self) -> Iterator[_Connection]:
-        with _plain_errors():
-            connection = self._borrow()
-            try:
-                yield _Connection(connection)
-            finally:
-                self._pool.putconn(connection)
+    def read(self, sql: str, values: Sequence[Value], /) -> list[Row]:
+        with self._lent(lambda connection: connection.execute(sql, values)) as (_, rows):
+            return rows
 
     @contextmanager
     def writing(self) -> Iterator[_Connection]:
-        with self.reading() as connection, connection.transaction():
+        with self._lent(_Connection.begin) as (connection, _):
             # A newer replica may have upgraded the database since this one started.
             migrations.refuse_newer(connection.execute(_FORMAT)[0][0], _NAME)
             yield connection
+            connection.commit()
 
     def scrub(self) -> None:
-        with self.reading() as connection:
-            connection.run_script(_VACUUM)
+        with self._lent(lambda connection: connection.run_script(_VACUUM)):
+            pass
 
     def shrink(self) -> None:
         self.scrub()
@@ -121,32 +147,43 @@ class Postgres:
     def close(self) -> None:
         self._pool.close()
 
-    def _borrow(self) -> psycopg.Connection[Row]:
-        connection = self._pool.getconn()
-        try:
-            ConnectionPool.check_connection(connection)
-        except psycopg.Error:
-            # After a restart all are dead, and the pool's own `check=` would pause after each.
-            self._pool.putconn(connection)
-            self._pool.check()
-            return self._pool.getconn()
-        return connection
+    @contextmanager
+    def _lent(self, first: Callable[[_Connection], Result]) -> Iterator[tuple[_Connection, Result]]:
+        """A connection on which `first` has run. That must be safe to do twice."""
+        with _plain_errors():
+            for last_try in (False, True):
+                connection = _Connection(self._pool.getconn())
+                try:
+                    try:
+                        result = first(connection)
+                    except psycopg.Error:
+                        if last_try or not connection.raw.broken:
+                            raise
+                    else:
+                        yield connection, result
+                        return
+                finally:
+                    connection.end()
+                    self._pool.putconn(connection.raw)
+                # After a restart all are dead, and the pool's own `check=` would pause after each.
+                self._pool.check()
 
 
 def _migrate(connection: _Connection) -> None:
     """Under the writers' lock, so that replicas which start together migrate once."""
-    with connection.transaction():
-        if not connection.execute(_HAS_FORMAT)[0][0]:
-            connection.run_script(_CREATE_FORMAT)
-        version = connection.execute(_FORMAT)[0][0]
-        migrations.refuse_newer(version, _NAME)
-        if version < migrations.latest():
-            for script in migrations.scripts_after(version, _TYPES):
-                connection.run_script(script)
-            refill_columns(connection)
-            connection.execute(_PUT_FORMAT, (migrations.latest(),))
-        if version == 0:
-            migrations.start_new_feed(connection)
+    connection.begin()
+    if not connection.execute(_HAS_FORMAT)[0][0]:
+        connection.run_script(_CREATE_FORMAT)
+    version = connection.execute(_FORMAT)[0][0]
+    migrations.refuse_newer(version, _NAME)
+    if version < migrations.latest():
+        for script in migrations.scripts_after(version, _TYPES):
+            connection.run_script(script)
+        refill_columns(connection)
+        connection.execute(_PUT_FORMAT, (migrations.latest(),))
+    if version == 0:
+        migrations.start_new_feed(connection)
+    connection.commit()
 
 
 def _conninfo(url: str) -> str:

@@ -19,7 +19,7 @@ EVENTS = f"SELECT {_EVENT} FROM events WHERE seq > ? AND {{scopes}} ORDER BY seq
 HISTORY = f"SELECT {_EVENT} FROM events WHERE memory_id = ? ORDER BY seq"
 EVENTS_AT = f"SELECT {_EVENT} FROM events WHERE {{seqs}}"
 PURGED = "SELECT DISTINCT memory_id FROM events WHERE type IN ('purged', 'redacted')"
-APPEND_EVENT = "INSERT INTO events (seq, type, memory_id, scope, body) VALUES (?, ?, ?, ?, ?)"
+APPEND_EVENTS = "INSERT INTO events (seq, type, memory_id, scope, body) VALUES {rows}"
 
 GET = f"SELECT {BODY}, memory_id FROM bodies WHERE {{ids}}"
 # Choose among the narrow rows first, so that only the bodies that are wanted are read.
@@ -29,6 +29,7 @@ FIND = f"""
     ORDER BY seq DESC
 """
 COUNT = "SELECT count(*) FROM memories WHERE {selection}"
+TAKEN = "SELECT DISTINCT {column} FROM memories WHERE {values}"
 GROUPS = f"""
     SELECT (SELECT {BODY} FROM bodies WHERE memory_id = memories.id), id, found.size
     FROM (
@@ -53,18 +54,18 @@ _COLUMNS = (
     *("source_type", "source_uri", "pinned", "contested", "person", "api_key", "said_at"),
     *("expires", "superseded_by", "guarded", "used", "size"),
 )
-PUT_MEMORY = f"""
-    INSERT INTO memories (id, digest, {", ".join(_COLUMNS)}) VALUES (?, ?{", ?" * len(_COLUMNS)})
+PUT_MEMORIES = f"""
+    INSERT INTO memories (id, digest, {", ".join(_COLUMNS)}) VALUES {{rows}}
     ON CONFLICT (id) DO UPDATE SET digest = coalesce(excluded.digest, memories.digest),
         {", ".join(f"{column} = excluded.{column}" for column in _COLUMNS)}
 """
 IDS = "SELECT id FROM memories"
-PUT_BODY = """
-    INSERT INTO bodies (memory_id, body) VALUES (?, ?)
+PUT_BODIES = """
+    INSERT INTO bodies (memory_id, body) VALUES {rows}
     ON CONFLICT (memory_id) DO UPDATE SET body = excluded.body
 """
-DROP_CITATIONS = "DELETE FROM citations WHERE memory_id = ?"
-PUT_CITATION = "INSERT INTO citations (memory_id, path) VALUES (?, ?) ON CONFLICT DO NOTHING"
+DROP_CITATIONS = "DELETE FROM citations WHERE {ids}"
+PUT_CITATIONS = "INSERT INTO citations (memory_id, path) VALUES {rows} ON CONFLICT DO NOTHING"
 
 EPISODE_BYTES = "SELECT coalesce(sum(size), 0) FROM memories WHERE tier = 'episode'"
 # What is left of a purged one stays: it keeps the words out of backups and of later imports.
@@ -89,16 +90,17 @@ FEATURES = """
 """
 PAGE_AFTER = "seq > ? ORDER BY seq LIMIT 1000"
 PUT_FEATURES = """
-    INSERT INTO features (memory_id, encoder, data) VALUES (?, ?, ?)
+    INSERT INTO features (memory_id, encoder, data) VALUES {rows}
     ON CONFLICT (memory_id) DO UPDATE SET encoder = excluded.encoder, data = excluded.data
 """
 DROP_FEATURES = "DELETE FROM features WHERE memory_id = ?"
 
 RECORD = "SELECT value FROM records WHERE space = ? AND key = ?"
+RECORDS_AT = "SELECT value, key FROM records WHERE space = ? AND {keys}"
 RECORDS = "SELECT value, key FROM records WHERE space = ? AND key >= ? AND key < ? ORDER BY key"
 ALL_RECORDS = "SELECT space, key, value FROM records"
-PUT_RECORD = """
-    INSERT INTO records (space, key, value) VALUES (?, ?, ?)
+PUT_RECORDS = """
+    INSERT INTO records (space, key, value) VALUES {rows}
     ON CONFLICT (space, key) DO UPDATE SET value = excluded.value
 """
 DROP_RECORD = "DELETE FROM records WHERE space = ? AND key = ?"
@@ -124,6 +126,11 @@ def one_of(column: str, values: Collection[object] | None) -> str:
     return f"{column} IN ({', '.join('?' * len(values))})" if values else "FALSE"
 
 
+def with_rows(insert: str, count: int, width: int) -> str:
+    """An insert with placeholders for so many rows."""
+    return insert.format(rows=", ".join([f"(?{', ?' * (width - 1)})"] * count))
+
+
 def prefix_range(prefix: str) -> tuple[str, str]:
     """Bounds in place of LIKE, which would read `%` and `_` as patterns and miss the index."""
     return prefix, prefix + "\U0010ffff"
@@ -147,8 +154,10 @@ def _conditions(selection: Selection) -> Iterator[tuple[Value, ...]]:
     ):
         if allowed is not None:
             yield one_of(column, allowed), *allowed
+    for column in _EQUAL:
+        if (value := getattr(selection, column)) is not None:
+            yield f"{column} = ?", value
     for condition, value in (
-        *((f"{column} = ?", getattr(selection, column)) for column in _EQUAL),
         ("id IN (SELECT memory_id FROM citations WHERE path = ?)", selection.file),
         ("seq < ?", selection.before_seq and bounded(selection.before_seq)),
         ("said_at < ?", selection.said_before),

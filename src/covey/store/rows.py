@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +15,7 @@ from covey.store.driver import Row, Value, damaged
 Shape = TypeVar("Shape")
 
 _STORED_FIELDS = [field.name for field in fields(Memory) if field.name != "freshness"]
+_stored_values = attrgetter(*_STORED_FIELDS)
 _UNKNOWN_TIME = "1970-01-01T00:00:00.000Z"
 _DAMAGE = (msgspec.DecodeError, TypeError, UnicodeDecodeError)
 _noted: ContextVar[list[str]] = ContextVar("damaged")
@@ -63,26 +65,24 @@ def unreadable() -> CoveyError:
     return damaged("The store", "a row cannot be read")
 
 
-@contextmanager
-def valid_text() -> Iterator[None]:
-    try:
-        yield
-    except UnicodeEncodeError:
-        raise CoveyError(
-            "invalid_text", "The text is not valid Unicode. Send it again, encoded as UTF-8."
-        ) from None
-    except UnicodeDecodeError:
-        raise unreadable() from None
+def bad_text(error: UnicodeError) -> CoveyError:
+    if isinstance(error, UnicodeDecodeError):
+        return unreadable()
+    return CoveyError(
+        "invalid_text", "The text is not valid Unicode. Send it again, encoded as UTF-8."
+    )
 
 
 def as_json(value: object) -> str:
-    with valid_text():
+    try:
         return msgspec.json.encode(value).decode("utf-8")
+    except UnicodeError as error:
+        raise bad_text(error) from None
 
 
 def body_of(memory: Memory) -> str:
-    values = ((name, getattr(memory, name)) for name in _STORED_FIELDS)
-    return as_json({name: value for name, value in values if value not in (None, ())})
+    values = zip(_STORED_FIELDS, _stored_values(memory), strict=True)
+    return as_json({name: value for name, value in values if value is not None and value != ()})
 
 
 def _decoded(body: bytes | str, shape: type[Shape]) -> Shape | None:
@@ -93,7 +93,7 @@ def _decoded(body: bytes | str, shape: type[Shape]) -> Shape | None:
 
 
 def columns_of(memory: Memory, digest: str | None, body: str) -> tuple[Value, ...]:
-    """The values for `queries.PUT_MEMORY`."""
+    """The values for `queries.PUT_MEMORIES`."""
     return (
         memory.id,
         digest,

@@ -1,10 +1,10 @@
 """The storage contract in SQL, over either driver."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import fields, replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
 
 from covey.model import Author, Event, EventType, Memory, timestamp
 from covey.store import queries
@@ -13,13 +13,14 @@ from covey.store.driver import WAIT_SECONDS, Connection, Driver, Row, Value, bus
 from covey.store.migrations import start_new_feed
 from covey.store.rows import (
     as_json,
+    bad_text,
     body_of,
     columns_of,
     events_in,
     memories_in,
-    valid_text,
     value_in,
 )
+from covey.store.unsent import UnsentRows
 
 Id = TypeVar("Id", str, int)
 
@@ -29,10 +30,10 @@ _EVICTIONS_KEPT = 20_000
 
 
 class SqlReader:
-    """`Reader` over connections that it borrows for one statement each."""
+    """`Reader` over anything that runs a statement."""
 
-    def __init__(self, connect: Callable[[], AbstractContextManager[Connection]]) -> None:
-        self._connect = connect
+    def __init__(self, execute: Callable[[str, Sequence[Value]], Iterable[Row]]) -> None:
+        self._execute = execute
 
     def head(self) -> int:
         return int(self._run(queries.HEAD)[0][0])
@@ -69,6 +70,13 @@ class SqlReader:
         condition, values = queries.where(selection)
         return int(self._run(queries.COUNT.format(selection=condition), *values)[0][0])
 
+    def taken(self, field: Literal["digest", "key"], values: Collection[str]) -> set[str]:
+        found: set[str] = set()
+        for batch in _batches(values):
+            sql = queries.TAKEN.format(column=field, values=queries.one_of(field, batch))
+            found.update(value for (value,) in self._run(sql, *batch))
+        return found
+
     def sources(self, selection: Selection) -> list[tuple[Memory, int]]:
         return self._groups("source_uri", selection)
 
@@ -99,6 +107,13 @@ class SqlReader:
         rows = self._run(queries.RECORD, space, key)
         return value_in(rows[0]) if rows else None
 
+    def records_at(self, space: str, keys: Collection[str]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for batch in _batches(keys):
+            sql = queries.RECORDS_AT.format(keys=queries.one_of("key", batch))
+            found |= {row[1]: value_in(row) for row in self._run(sql, space, *batch)}
+        return found
+
     def records(self, space: str, prefix: str = "") -> dict[str, Any]:
         rows = self._run(queries.RECORDS, space, *queries.prefix_range(prefix))
         return {row[1]: value_in(row) for row in rows}
@@ -124,16 +139,32 @@ class SqlReader:
             after = rows[-1][1]
 
     def _run(self, sql: str, *values: Value) -> list[Row]:
-        with self._connect() as connection, valid_text():
-            return list(connection.execute(sql, values))
+        try:
+            return list(self._execute(sql, values))
+        except UnicodeError as error:
+            raise bad_text(error) from None
 
 
 class SqlTransaction(SqlReader):
-    """`Transaction` over a connection that is already in one."""
+    """`Transaction` over a connection that is already in one. Use it in a `with`."""
 
     def __init__(self, connection: Connection) -> None:
-        super().__init__(lambda: nullcontext(connection))
+        super().__init__(self._after_unsent)
+        self._connection, self._unsent = connection, UnsentRows(connection)
         self._before: dict[str, Memory | None] | None = None
+        self._head: int | None = None
+
+    def __enter__(self) -> "SqlTransaction":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure is None:
+            self._unsent.send()
+
+    def head(self) -> int:
+        if self._head is None:  # No other writer can move it.
+            self._head = super().head()
+        return self._head
 
     @contextmanager
     def watching(self) -> Iterator[dict[str, Memory | None]]:
@@ -165,15 +196,17 @@ class SqlTransaction(SqlReader):
             at=at or timestamp(),
             related_id=related_id,
             # `by` is often a whole Memory or Caller, whose other fields must stay out of the feed.
-            **{field.name: getattr(by, field.name) for field in fields(Author)},
+            person=by.person,
+            api_key=by.api_key,
+            agent=by.agent,
+            agent_id=by.agent_id,
+            session=by.session,
         )
         body = body_of(memory)
         self._append(change)
-        self._run(queries.PUT_MEMORY, *columns_of(memory, digest, body))
-        self._run(queries.PUT_BODY, memory.id, body)
-        self._run(queries.DROP_CITATIONS, memory.id)
-        for path in memory.files:
-            self._run(queries.PUT_CITATION, memory.id, path)
+        self._unsent.add(queries.PUT_MEMORIES, memory.id, columns_of(memory, digest, body))
+        self._unsent.add(queries.PUT_BODIES, memory.id, (memory.id, body))
+        self._unsent.add(queries.PUT_CITATIONS, memory.id, *[(memory.id, p) for p in memory.files])
         return memory
 
     def evict(self, ids: Collection[str], *, seq: int | None = None) -> None:
@@ -189,7 +222,7 @@ class SqlTransaction(SqlReader):
         self._run(queries.DROP_EVICTIONS, self.head() - _EVICTIONS_KEPT)
 
     def put_features(self, memory_id: str, encoder: str, features: bytes) -> None:
-        self._run(queries.PUT_FEATURES, memory_id, encoder, features)
+        self._unsent.add(queries.PUT_FEATURES, memory_id, (memory_id, encoder, features))
 
     def drop_features(self, memory_id: str) -> None:
         self._run(queries.DROP_FEATURES, memory_id)
@@ -198,18 +231,23 @@ class SqlTransaction(SqlReader):
         if value is None:
             self._run(queries.DROP_RECORD, space, key)
         else:
-            self._run(queries.PUT_RECORD, space, key, as_json(value))
+            self._unsent.add(queries.PUT_RECORDS, (space, key), (space, key, as_json(value)))
 
     def _append(self, event: Event) -> None:
         columns = (event.seq, event.type, event.memory_id, event.scope)
-        self._run(queries.APPEND_EVENT, *columns, as_json(event))
+        self._head = max(self.head(), event.seq)
+        self._unsent.add(queries.APPEND_EVENTS, event.seq, (*columns, as_json(event)))
+
+    def _after_unsent(self, sql: str, values: Sequence[Value]) -> Iterable[Row]:
+        self._unsent.send()
+        return self._connection.execute(sql, values)
 
 
 class SqlStore(SqlReader):
     """`Store` over a driver."""
 
     def __init__(self, driver: Driver) -> None:
-        super().__init__(driver.reading)
+        super().__init__(driver.read)
         self._driver = driver
         self._turn = threading.Lock()
 
@@ -224,8 +262,8 @@ class SqlStore(SqlReader):
         if not self._turn.acquire(timeout=WAIT_SECONDS):
             raise busy()
         try:
-            with self._driver.writing() as connection:
-                yield SqlTransaction(connection)
+            with self._driver.writing() as connection, SqlTransaction(connection) as transaction:
+                yield transaction
         finally:
             self._turn.release()
 
@@ -248,8 +286,9 @@ class SqlStore(SqlReader):
 
 def refill_columns(connection: Connection) -> None:
     """Copy each body's fields to the columns, after a migration has added some."""
-    for memory in SqlReader(lambda: nullcontext(connection)).everything():
-        connection.execute(queries.PUT_MEMORY, columns_of(memory, None, body_of(memory)))
+    for memory in SqlReader(connection.execute).everything():
+        columns = columns_of(memory, None, body_of(memory))
+        connection.execute(queries.with_rows(queries.PUT_MEMORIES, 1, len(columns)), columns)
 
 
 def _batches(ids: Collection[Id]) -> Iterator[list[Id]]:
