@@ -1,14 +1,23 @@
 """Undo, steps of many, stale views, guards, uses and endings, through the operations."""
 
+from contextlib import closing
+
 import pytest
 
 from covey.model import Caller, CoveyError, Draft, Source
 from covey.operations.upkeep import retire_expired
+from covey.service import Service
 from covey.service.amendments import note_use
 from tests.learn.notebook import all_bytes
 
 pytestmark = pytest.mark.usefixtures("no_model")
 PORTS = [f"The API listens on port {port}." for port in (8080, 9090, 7070)]
+
+
+@pytest.fixture(params=[None, "database_url"], ids=["sqlite", "postgres"])
+def service(request, home):
+    with closing(Service(home, request.param and request.getfixturevalue(request.param))) as made:
+        yield made
 
 
 def texts(ask, **filters):

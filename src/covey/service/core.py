@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -112,6 +113,9 @@ class Service:
                 close()
 
     def _open_local(self) -> Backend:
+        if self.database_url:  # No store file makes the folder, in which a purge looks for traces.
+            with suppress(OSError):
+                self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._open(self.database_url)
 
     def _open(self, database_url: str | None) -> Backend:
