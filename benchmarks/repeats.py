@@ -29,7 +29,7 @@ def run(options: Options) -> None:
         sets["outside"] = outside
     size = options.size or (150 if options.quick else None)
     corpora = {name: _read(options.corpora / name / "memories.jsonl")[:size] for name in STORES}
-    with sandbox() as box, closing(open_store(box.home)) as store:
+    with sandbox(model=False) as box, closing(open_store(box.home)) as store:
         writer = StoreWriter(store, Index(store))
         table(
             "Pairs, each written to a scope of its own",
@@ -78,7 +78,7 @@ def _fill(writer: StoreWriter, name: str, memories: list[dict[str, str]]) -> lis
 
 def _write(writer: StoreWriter, scope: str, text: str) -> str:
     memory = prepare(Draft(text=text), scope=scope, author=Author(), checkout=None, exclude=())
-    [written] = writer.admit([Entry(memory)])
+    [written] = writer.admit([Entry(memory, embed_later=True)])
     assert written
     return written.outcome
 

@@ -53,6 +53,16 @@ def test_a_repeat_refreshes_anchors_but_reading_a_transcript_again_does_not(book
     assert write() == "fresh"
 
 
+@pytest.mark.parametrize("tier", ["note", "passage"])
+def test_a_repeat_that_is_embedded_later_can_be_found_by_what_it_adds(book, tier):
+    first = book.write("Exports are slow", tier=tier)
+    repeat = entry("Exports are slow", tier=tier, why="of the zeppelin join")
+    assert book.writer.admit([replace(repeat, embed_later=True)])[0].id == first.id
+    assert [each.memory.id for each in book.index.rank(Query(text="zeppelin"), [SCOPE])] == [
+        first.id
+    ]
+
+
 def test_a_batch_is_compared_with_itself(book):
     texts = [PORT, PORT.lower().replace("api", "API"), "On port 8080 the API listens", NEW_PORT]
     written = book.writer.admit([entry(text) for text in texts])

@@ -1,13 +1,14 @@
 """Credentials go, and what only looks like them stays."""
 
 import json
+import re
 import subprocess
 
 import pytest
 
 from covey import Covey
 from covey.learn import redact
-from covey.learn.credentials import SHAPES, made_up
+from covey.learn.credentials import SHAPES, SHORTEST, made_up
 from covey.learn.redaction import MARK, RULES
 from covey.model import Author, CoveyError, Source
 from tests.learn.notebook import all_bytes
@@ -21,6 +22,14 @@ BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "EN
 def test_each_shape_matches_its_sample_wherever_it_stands(shape):
     for text in ("Use {} here.", "x={}", '"a\\n{}"', "密钥{}很重要", "logs/{} (old)"):
         assert redact(text.format(shape.sample)) == text.format(MARK)
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.name)
+def test_no_shape_hides_in_the_short_words_that_are_not_searched(shape):
+    assert re._parser.parse(shape.pattern).getwidth()[0] >= SHORTEST
+    for place in range(len(shape.sample)):
+        spaced = f"{shape.sample[:place]} {shape.sample[place:]}"
+        assert not any(" " in found for found in re.findall(shape.pattern, spaced))
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)

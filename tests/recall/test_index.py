@@ -45,7 +45,6 @@ def test_what_another_process_writes_and_forgets_is_seen_at_once(either, home):
         assert either.found("webhook") == [note.id]
         other.forget(note)
     assert either.found("webhook") == []
-    assert either.index.nearest(either.index.encode(note), either.scope) == []
 
 
 def test_other_scopes_stay_out_even_when_asked_for_by_id(either):
@@ -162,14 +161,6 @@ def test_the_multilingual_model_re_indexes_and_reads_across_languages(library):
     assert library.sent("Wie hoch ist die Zugspitze?") == []
 
 
-def test_nearest_gives_notes_and_never_passages(either):
-    same, other = either.add(WEBHOOKS), either.add("Webhook routes only verify and enqueue")
-    either.add(WEBHOOKS, tier="passage")
-    near = either.index.nearest(either.index.encode(same), either.scope)
-    assert [memory for memory, _ in near] == [same, other]
-    assert near[0][1] == pytest.approx(1)
-
-
 @pytest.mark.parametrize("odd", ["", "   ", "the of", '"* OR (', "\ud83d", "🙂", "x" * 100_000])
 def test_odd_queries_and_wordless_memories_are_harmless(either, odd):
     either.add("?!")
@@ -195,7 +186,6 @@ def test_episodes_lie_apart_and_change_nothing_for_notes(library):
     assert verdicts(library.rank("webhook")) == before
     assert library.found("webhook", among=[episodes[0].id]) == []
     assert library.index.citing([library.scope], ["a.py"]) == [note]
-    assert len(library.index.nearest(library.index.encode(note), library.scope)) == 1
     with library.index.episodes(Query(text="Zanzibar"), [library.scope]) as view:
         (held,) = view.segments
         first, second, third = (held.conversations[held.rows[each.id]] for each in episodes)

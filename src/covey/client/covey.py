@@ -106,11 +106,12 @@ class Covey:
 
         They go in batches of 10,000, and a batch with one bad item stores nothing.
         """
-        items = []
+        items: list[dict[str, object]] = []
+        batch = uuid4().hex
         for item in memories:
             if not isinstance(item, Mapping):
                 raise CoveyError("invalid_argument", 'Give each memory as {"text": …}.')
-            items.append({"idempotency_key": uuid4().hex, **item})
+            items.append({"idempotency_key": f"{batch}/{len(items)}", **item})
         return [
             written
             for start in range(0, len(items), limits.BATCH)
@@ -193,6 +194,7 @@ class Covey:
         return self._transport.call(operation, **arguments)
 
     def close(self) -> None:
+        """End its connections to a server. A `with` block does the same."""
         self._transport.close()
 
     def __enter__(self) -> Self:

@@ -1,15 +1,16 @@
 """A draft becomes a memory, and a memory is changed.
 
 `preparation` checks, anchors and redacts a draft (`paths`, `redaction`, `credentials`).
-`comparison` holds it against its neighbours (`wording`, `compare`), and `admission` stores it.
+`comparison` holds that `entry` against its `neighbours` (`wording`, `compare`), and `admission`
+stores it, in a `group_commit` with any others that wait.
 `amending` carries out an `amendment` with `changes`, `ratings`, `purging`, `quotes` and `undo`.
 `restoration` takes an export in, and `eviction` bounds episodes. `writer` does all of this for one
 `backend`, as a `memory_writer`.
 """
 
-from covey.learn.admission import Entry
 from covey.learn.amendment import Amended, Amendment, Labels
 from covey.learn.backend import Backend
+from covey.learn.entry import Entry
 from covey.learn.memory_writer import MemoryWriter
 from covey.learn.paths import is_excluded
 from covey.learn.preparation import clean, prepare, without_private

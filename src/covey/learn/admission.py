@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import msgspec
 
 from covey.learn.changes import absorb, check_unchanged, current, indexed, inherit, retire
 from covey.learn.comparison import Comparison
+from covey.learn.entry import Entry
 from covey.learn.eviction import horizon
 from covey.learn.undo import Journal
 from covey.learn.wording import Wordings, may_merge, text_hash
@@ -21,28 +23,6 @@ _MOST_CONFLICTS = 3
 _WRITTEN = "written"
 RETRY_WINDOW = 20_000
 """For how many changes to a store an idempotency key is remembered, at least."""
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A prepared memory, on its way into a store."""
-
-    memory: Memory
-    """Its `supersedes` is a whole id. The status `quarantined` asks for quarantine."""
-    idempotency_key: str | None = None
-    explicit: bool = True
-    """False for captures and imports, which never revive what was forgotten or superseded."""
-    blind: bool = False
-    """Its writer may not read the scope, so it meets only that writer's own memories."""
-    expected_seq: int | None = None
-    whole: bool = False
-    """These two are as in `Draft`."""
-    embed_later: bool = False
-    """True to store it with its terms alone. A chore, or the next reader, embeds it."""
-
-    def may_meet(self, other: Memory) -> bool:
-        own = (other.api_key, other.agent) == (self.memory.api_key, self.memory.agent)
-        return other.scope == self.memory.scope and (own or not self.blind)
 
 
 def author_identity(author: Author) -> Author:
@@ -67,6 +47,14 @@ def expire_retry_keys(store: Store, window: int = RETRY_WINDOW) -> None:
                 transaction.put_record(_WRITTEN, key, None)
 
 
+def _receipt(entry: Entry) -> str | None:
+    """Where the answer to a write is kept for its retries."""
+    if entry.idempotency_key is None or entry.memory.tier == "episode":
+        return None
+    names = [entry.memory.api_key, entry.memory.scope, entry.idempotency_key]
+    return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:32]
+
+
 class Admission:
     """The writes of one transaction. All that is slow was done before it began."""
 
@@ -75,24 +63,31 @@ class Admission:
         self._index = index
         self._wordings = Wordings(transaction)
         self._authors: dict[str, set[Author]] = {}
+        self._free_keys: set[str | None] = set()
 
     @cached_property
     def _horizon(self) -> str:
         return horizon(self._transaction)
 
-    def admit(self, entry: Entry, comparison: Comparison) -> Written | None:
-        if entry.memory.tier == "episode":
-            return self._keep_episode(entry, comparison)
-        if entry.idempotency_key is None:
-            return self._decide(entry, comparison)
-        names = [entry.memory.api_key, entry.memory.scope, entry.idempotency_key]
-        receipt = hashlib.sha256(json.dumps(names).encode()).hexdigest()[:32]
-        if first := self._transaction.record(_WRITTEN, receipt):
-            return msgspec.convert(first, Written)
-        written = self._decide(entry, comparison)
-        if written:
-            self._transaction.put_record(_WRITTEN, receipt, msgspec.to_builtins(written))
-        return written
+    def admit(self, writes: Sequence[tuple[Entry, Comparison]]) -> list[Written | None]:
+        """What each write would look up is read first, for all of them: most find nothing."""
+        receipts = [_receipt(entry) for entry, _ in writes]
+        answered = self._transaction.records_at(_WRITTEN, list(filter(None, receipts)))
+        self._wordings.expect([(entry.memory.scope, each.text_hash) for entry, each in writes])
+        keys = {entry.memory.key for entry, _ in writes if entry.memory.key}
+        self._free_keys = {*(keys - self._transaction.taken("key", keys))}
+        results: list[Written | None] = []
+        for receipt, (entry, comparison) in zip(receipts, writes, strict=True):
+            if receipt in answered:
+                results.append(msgspec.convert(answered[receipt], Written))
+                continue
+            decide = self._keep_episode if entry.memory.tier == "episode" else self._decide
+            results.append(written := decide(entry, comparison))
+            self._free_keys.discard(entry.memory.key)
+            if written and receipt:
+                answered[receipt] = msgspec.to_builtins(written)
+                self._transaction.put_record(_WRITTEN, receipt, answered[receipt])
+        return results
 
     def release(self, memory: Memory, comparison: Comparison, by: Author) -> Written:
         """Admit a quarantined memory as if it were written now."""
@@ -180,10 +175,11 @@ class Admission:
         named: Memory | None,
         approver: Author | None = None,
     ) -> Written:
-        memory = replace(entry.memory, supersedes=None)
+        memory = replace(entry.memory, supersedes=None) if entry.memory.supersedes else entry.memory
         by = approver or author_identity(memory)
         replaced = self._replaced(entry, named)
-        duplicate = self._duplicate(entry, comparison, holders, replaced)
+        rivals = replaced or holders or comparison.repeats
+        duplicate = self._duplicate(entry, comparison, holders, replaced) if rivals else None
         replaced = [old for old in replaced if duplicate is None or old.id != duplicate.id]
         for old in replaced:
             retire(self._transaction, old.id, by, successor=(duplicate or memory).id)
@@ -193,11 +189,14 @@ class Admission:
         retired = tuple(old.id for old in replaced)
         if duplicate:
             return self._confirm(duplicate.id, replace(entry, memory=memory), comparison, retired)
-        conflicting = self._mark_conflicts(replace(entry, memory=memory), comparison, by)
+        conflicting: tuple[str, ...] = ()
+        if comparison.conflicting or memory.conflicts:
+            conflicting = self._mark_conflicts(replace(entry, memory=memory), comparison, by)
+            memory = replace(memory, conflicts=conflicting)
         related = retired or conflicting
         event: EventType = "approved" if approver else "created"
         saved = self._transaction.put(
-            replace(memory, conflicts=conflicting),
+            memory,
             event,
             by,
             related_id=related[0] if related else None,
@@ -216,7 +215,7 @@ class Admission:
             seen.add(named.id)
             named = self._transaction.get([named.superseded_by]).get(named.superseded_by)
         found = [named] if named and named.status == "active" else []
-        if memory.key:
+        if memory.key and memory.key not in self._free_keys:
             holder = Selection(scopes=[memory.scope], key=memory.key, statuses=["active"])
             found += self._transaction.find(holder)
         # A key that an episode shares with a note, by chance, retires neither.

@@ -8,6 +8,7 @@ from covey.learn.admission import Admission
 from covey.learn.amendment import Amended, Amendment
 from covey.learn.changes import check_unchanged, current, indexed, inherit, retire, unmark
 from covey.learn.comparison import Comparer
+from covey.learn.entry import Entry
 from covey.learn.preparation import labelled, safe_guard, signature
 from covey.learn.purging import purge
 from covey.learn.quotes import Quotes
@@ -42,12 +43,13 @@ class Step:
         self._quotes: Quotes | None = None
         slow = amendment.action in ("approve", "used", "describe")
         memories = store.get(amendment.ids).values() if slow else ()
-        comparer = Comparer(store, index)
-        self._comparisons = {
-            each.id: comparer.compare(replace(each, status="active"))
+        held = [
+            Entry(replace(each, status="active"))
             for each in memories
             if amendment.action == "approve" and each.status == "quarantined"
-        }
+        ]
+        compared = Comparer(store, index).compare(held)
+        self._comparisons = {e.memory.id: each for e, each in zip(held, compared, strict=True)}
         self._features: dict[tuple[object, ...], Features] = {
             (old.id, indexed(new)): index.encode(new)
             for old in memories

@@ -1,18 +1,30 @@
 """How a write stands to its neighbours, worked out before the write lock is taken."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
 
 from covey.learn.changes import absorb, indexed, inherit
-from covey.learn.compare.claims import clause_of
+from covey.learn.compare.claims import claim_of
 from covey.learn.compare.conflicts import contradicts
 from covey.learn.compare.repeats import repeats
+from covey.learn.entry import Entry
+from covey.learn.neighbours import nearest
 from covey.learn.wording import may_merge, text_hash
 from covey.model import Memory
 from covey.recall import Features, Index
+from covey.recall.index.features import hashes
+from covey.recall.index.segment import Segment
 from covey.store import Reader, Selection
+from covey.text import terms
 
+_AT_ONCE = 128
+"""Claims in one look at a scope's index, for which its readers wait."""
 _NEIGHBOURS = 5
 _LONGEST_CLAIM = 600
 """In characters. A longer note says many things, and rules cannot tell which it contradicts."""
@@ -35,75 +47,104 @@ class Comparison:
     """The memory that it repeats, and that one's features once it has this reason or file too."""
 
 
+class _Claim(NamedTuple):
+    place: int
+    memory: Memory
+    features: Features
+
+
 class Comparer:
     """Compares each memory of a batch with the store and with those before it."""
 
     def __init__(self, store: Reader, index: Index) -> None:
         self._store = store
         self._index = index
-        self._recent: dict[tuple[str, str], deque[Memory]] = defaultdict(lambda: deque(maxlen=8))
 
-    def compare(self, memory: Memory, *, whole: bool = False, meaning: bool = True) -> Comparison:
-        """Without `meaning` nothing is embedded. The verdicts rest on words in any case."""
-        words = text_hash(memory)
-        if memory.status != "active" or memory.tier == "data":
-            return Comparison(text_hash=words)
-        if memory.tier == "episode":
-            return Comparison(text_hash=words, features=self._index.encode(memory))
-        if duplicate := self._duplicate(memory, words):
-            return Comparison(text_hash=words, grown=self._grown(duplicate, memory))
-        features = self._index.encode(self._as_stored(memory, whole), meaning=meaning)
-        if not _is_claim(memory):
-            return Comparison(text_hash=words, features=features)
-        stored = [
-            old
-            for old, _ in self._index.nearest(
-                features.without_meaning(), memory.scope, limit=_NEIGHBOURS
-            )
-        ]
-        near = [old for old in stored + self._earlier(memory) if _may_compare(old, memory)]
+    def compare(self, entries: Sequence[Entry]) -> list[Comparison]:
+        """The verdicts rest on words, so they are the same for an entry that is embedded later."""
+        digests = [text_hash(entry.memory) for entry in entries]
+        # An exact repeat is admission's to find. Here that only spares the model some work.
+        said = self._store.taken(
+            "digest", [each for each, e in zip(digests, entries, strict=True) if not e.embed_later]
+        )
+        keys = self._store.taken("key", [each.memory.key for each in entries if each.memory.key])
+        compared: list[Comparison] = []
+        claims: dict[str, list[_Claim]] = defaultdict(list)
+        for place, (entry, digest) in enumerate(zip(entries, digests, strict=True)):
+            memory = entry.memory
+            if memory.status != "active" or memory.tier == "data":
+                compared.append(Comparison(text_hash=digest))
+            elif digest in said and (duplicate := self._duplicate(memory, digest)):
+                compared.append(Comparison(text_hash=digest, grown=self._grown(duplicate, entry)))
+            else:
+                stored = self._as_stored(entry, keys)
+                features = self._index.encode(stored, meaning=not entry.embed_later)
+                compared.append(Comparison(text_hash=digest, features=features))
+                if _is_claim(memory):
+                    claims[memory.scope].append(_Claim(place, memory, features))
+        for scope, some in claims.items():
+            for place, near in self._near(scope, some):
+                compared[place] = self._judged(compared[place], entries[place], near)
+        return compared
+
+    def _near(self, scope: str, claims: list[_Claim]) -> Iterator[tuple[int, list[Memory]]]:
+        """For each claim that has any, its neighbours in the store and then in the batch."""
+        batch, earlier = {claim.memory.id: claim.memory for claim in claims}, []
+        if len(claims) > 1:
+            earlier = [Segment()]
+            earlier[0].put({claim.memory.id: claim.features for claim in claims})
+        for start in range(0, len(claims), _AT_ONCE):
+            some = claims[start : start + _AT_ONCE]
+            asked = [hashes(dict.fromkeys(terms(claim_of(each.memory.text)))) for each in some]
+            with self._index.segments(scope) as segments:
+                ids = nearest(asked, segments, _NEIGHBOURS)
+            stored = self._store.get(set(chain(*ids)))
+            rows = np.arange(start, start + len(some))
+            before = nearest(asked, earlier, _NEIGHBOURS, rows=rows)
+            for claim, old, new in zip(some, ids, before, strict=True):
+                near = [stored[key] for key in old if key in stored] + [batch[key] for key in new]
+                if near:
+                    yield claim.place, near
+
+    def _judged(self, comparison: Comparison, entry: Entry, near: list[Memory]) -> Comparison:
+        memory = entry.memory
+        near = [old for old in near if old.status == "active" and _may_compare(old, memory)]
         same = [old for old in near if _says_the_same(old, memory)]
         conflicting = [old.id for old in near if old not in same and _is_rival(old, memory)]
-        return Comparison(
-            text_hash=words,
-            features=features,
+        if not (same or conflicting):
+            return comparison
+        return replace(
+            comparison,
             repeats=tuple(old.id for old in same),
             conflicting=tuple(conflicting) if len(conflicting) < _SERIES else (),
-            grown=self._grown(same[0], memory) if same else None,
+            grown=self._grown(same[0], entry) if same else None,
         )
 
-    def _as_stored(self, memory: Memory, whole: bool) -> Memory:
+    def _as_stored(self, entry: Entry, taken_keys: Collection[str]) -> Memory:
         """A correction is found by the cues that it inherits too."""
-        replaced = list(self._store.get([memory.supersedes] if memory.supersedes else []).values())
-        if memory.key:
+        memory = entry.memory
+        if memory.tier == "episode":
+            return memory
+        replaced = list(self._store.get([memory.supersedes]).values()) if memory.supersedes else []
+        if memory.key in taken_keys:
             holder = Selection(scopes=[memory.scope], key=memory.key, statuses=["active"])
             replaced += self._store.find(holder, limit=1)
         stored = reduce(inherit, replaced, memory)
-        return replace(stored, when=memory.when) if whole else stored
+        return replace(stored, when=memory.when) if entry.whole else stored
 
     def _duplicate(self, memory: Memory, words: str) -> Memory | None:
         """The memory that this one will confirm, so that it needs no embedding of its own."""
-        if memory.key or memory.supersedes:
+        if memory.key or memory.supersedes or memory.tier == "episode":
             return None
         selection = Selection(scopes=[memory.scope], digest=words, statuses=["active"])
         found = self._store.find(selection, limit=1)
         return next((old for old in found if may_merge(old, memory)), None)
 
-    def _grown(self, old: Memory, repeat: Memory) -> tuple[str, Features] | None:
-        new = absorb(old, repeat)
+    def _grown(self, old: Memory, repeat: Entry) -> tuple[str, Features] | None:
+        new = absorb(old, repeat.memory)
         if indexed(new) == indexed(old):
             return None
-        return old.id, self._index.encode(new)
-
-    def _earlier(self, memory: Memory) -> list[Memory]:
-        """Those of the batch's latest notes that share the most words with this one."""
-        shared: dict[str, list[Memory]] = defaultdict(list)
-        for stem in sorted(clause_of(memory.text).content):
-            recent = self._recent[memory.scope, stem]
-            for old in recent:
-                shared[old.id].append(old)
-            recent.append(memory)
-        return [hits[0] for hits in sorted(shared.values(), key=len, reverse=True)[:_NEIGHBOURS]]
+        return old.id, self._index.encode(new, meaning=not repeat.embed_later)
 
 
 def _is_claim(memory: Memory) -> bool:

@@ -23,6 +23,9 @@ _HEX = "3f9a1c7e5b2d"
 _CAPS = "Q7ZK2VX5LM4T"
 _MIXED = r"(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[A-Z])"  # unlike `sk-learn-compatible-estimators`
 
+SHORTEST = 15
+"""No shape matches fewer characters, and none matches a space."""
+
 SHAPES = (
     Shape("Anthropic", r"sk-(?:ant|proj|svcacct|or-v1)-[\w-]{16,}+", "sk-ant-" + made_up(40)),
     Shape("OpenAI", rf"sk-(?:[A-Za-z0-9]{{20}}|{_MIXED}[\w-]{{20}})[\w-]*+", "sk-" + made_up(48)),

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
-from covey.learn.admission import Entry
 from covey.learn.amendment import Action, Amended, Amendment, Labels, Verdict
+from covey.learn.entry import Entry
 from covey.model import Author, Event, Memory, Written
 
 

@@ -41,4 +41,4 @@ def with_relative_paths(text: str, checkout: Checkout) -> str:
     # A root with a space or a bracket in it is not one word.
     if not _WORD.fullmatch(root := checkout.root.as_posix()):
         text = text.replace(f"{root}/", "")
-    return _WORD.sub(shorten, text)
+    return _WORD.sub(shorten, text) if _ABSOLUTE.search(text) else text

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from covey.checkout import Checkout
 from covey.learn.amendment import Labels
@@ -29,6 +30,7 @@ from covey.model.characters import UNSEEN
 from covey.model.patterns import check_pattern
 
 _TASK_CHARS = 2_000
+_NAMES = [each.name for each in fields(Author)]
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]{0,40}[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)")
 _LINE_ENDS = re.compile(r"\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _UNSEEN = re.compile(f"[{UNSEEN}\x1c-\x1f]")
@@ -50,12 +52,15 @@ def prepare(
     now = timestamp()
     at = now if draft.at is None else _moment(draft.at)
     files = tuple(dict.fromkeys(filter(None, (_file(path, checkout) for path in draft.files))))
+    why = _prose(draft.why, checkout)
+    commit = draft.commit if draft.commit and _COMMIT.fullmatch(draft.commit) else None
     memory = Memory(
+        **_names(author),
         id=new_id(),
         scope=scope,
         tier=draft.tier,
         text=text,
-        why=_prose(draft.why, checkout),
+        why=why,
         when=_prose(draft.when, checkout),
         cues=safe_cues(draft.cues, checkout, exclude),
         expires=_ending(draft.expires, at),
@@ -69,22 +74,16 @@ def prepare(
         task=_shortened(_prose((draft.task or "")[: limits.TEXT_CHARS], checkout), _TASK_CHARS),
         source=_source(draft.source),
         data=draft.data and safe_data(draft.data),
-        commit=draft.commit if draft.commit and _COMMIT.fullmatch(draft.commit) else None,
+        anchors=checkout.anchor(files, f"{text}\n{why or ''}") if checkout and files else (),
+        branch=_label(checkout.branch) if checkout else None,
+        commit=commit or (checkout.commit if checkout else None),
         supersedes=draft.supersedes,
         at=at,
         recorded_at=now,
     )
-    memory = _signed(memory, author)
     if exclude:
         _check_excluded(memory, checkout, exclude)
-    if checkout is None:
-        return memory
-    return replace(
-        memory,
-        anchors=checkout.anchor(files, f"{text}\n{memory.why or ''}"),
-        branch=_label(checkout.branch),
-        commit=memory.commit or checkout.commit,
-    )
+    return memory
 
 
 def made_safe(memory: Memory) -> Memory:
@@ -97,7 +96,8 @@ def made_safe(memory: Memory) -> Memory:
         for anchor in memory.anchors
     )
     return replace(
-        _signed(memory, memory),
+        memory,
+        **_names(memory),
         text=_prose(memory.text, None) or (memory.text and MARK),
         why=_prose(memory.why, None),
         when=_shortened(_prose(memory.when, None), limits.WHEN_CHARS),
@@ -154,23 +154,21 @@ def safe_guard(guard: Guard | None) -> Guard:
 
 def signature(author: Author) -> Author:
     """An author as the store may hold it: the names alone, redacted."""
-    return Author(
-        person=_label(author.person),
-        api_key=_label(author.api_key),
-        agent=_label(author.agent),
-        agent_id=_label(author.agent_id),
-        session=_label(author.session),
-    )
+    return Author(**_names(author))
 
 
 def clean(text: str) -> str:
     """Text that any database can hold and any terminal can show."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text.strip()
     text = _LINE_ENDS.sub("\n", _TERMINAL_CODES.sub("", text))
     return _SURROGATES.sub("\ufffd", _UNSEEN.sub("", text)).strip()
 
 
 def without_private(text: str) -> str:
     """A text without what stands inside <private>…</private>. An unclosed one runs to the end."""
+    if "<" not in text:
+        return text
     kept, depth, start = [], 0, 0
     tags = list(_PRIVATE_TAG.finditer(text))
     last_closing = max((tag.start() for tag in tags if tag[1]), default=0)
@@ -193,6 +191,7 @@ def safe_cues(
     return tuple(dict.fromkeys(" ".join(cue.split())[: limits.CUE_CHARS] for cue in allowed))
 
 
+@lru_cache(maxsize=64)
 def kind_of(kind: str | None) -> str:
     """A kind in its one stored spelling."""
     words = re.sub(r"[\s_-]+", " ", _label(kind) or "").strip(" :").lower()
@@ -243,6 +242,7 @@ def _check_sizes(draft: Draft) -> None:
         limits.within(len(path), limits.LABEL_CHARS, "Characters in a path", "Give one path each.")
 
 
+@lru_cache(maxsize=64)
 def _check_scope(scope: str) -> None:
     """Redacted, two scopes would become one. A project's name is not the caller's to change."""
     if not scope.startswith("project:") and holds_key(scope):
@@ -311,6 +311,7 @@ def _file(path: str, checkout: Checkout | None) -> str | None:
     return redact(relative or path)
 
 
+@lru_cache(maxsize=64)
 def _source(source: Source) -> Source:
     return Source(
         type=_label(source.type) or "write",
@@ -319,9 +320,8 @@ def _source(source: Source) -> Source:
     )
 
 
-def _signed(memory: Memory, author: Author) -> Memory:
-    signed = signature(author)
-    return replace(memory, **{each.name: getattr(signed, each.name) for each in fields(Author)})
+def _names(author: Author) -> dict[str, Any]:
+    return {name: _label(getattr(author, name)) for name in _NAMES}
 
 
 def _moment(at: str) -> str:

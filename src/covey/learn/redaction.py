@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from covey.learn.credentials import SHAPES, made_up
+from covey.learn.credentials import SHAPES, SHORTEST, made_up
 
 MARK = "[redacted]"
 
@@ -132,6 +132,8 @@ class Rule(NamedTuple):
     """A text with `{}` where the secret stands."""
     secret: str = made_up(20)
     test: Callable[[str, bool], bool] = _is_literal
+    shortest: int = 0
+    """Text that has no word of this length is not searched."""
 
 
 def _any_case(pattern: str) -> re.Pattern[str]:
@@ -295,6 +297,7 @@ RULES = (
         "and its other half, {}.",
         made_up(19) + "/" + made_up(20),
         _is_base64_key,
+        shortest=40,
     ),
 )
 
@@ -310,14 +313,20 @@ _SHAPE = re.compile(
     rf"(?:{'|'.join(shape.pattern for shape in SHAPES)})",
     re.ASCII,
 )
+_CUES = frozenset(cue for rule in RULES for cue in rule.cues)
+_ASCII_CUES = frozenset(filter(str.isascii, _CUES))
 
 
 def redact(text: str) -> str:
     """The text with `[redacted]` in place of each credential."""
-    text = _SHAPE.sub(MARK, _PRIVATE_KEY.sub(MARK, text))
-    lower = text.lower()
+    text = _PRIVATE_KEY.sub(MARK, text)
+    long_words = [word for word in text.split() if len(word) >= SHORTEST]
+    if holds_key(" ".join(long_words)):
+        text = _SHAPE.sub(MARK, text)
+    lower, longest = text.lower(), max(map(len, long_words), default=0)
+    cues = {cue for cue in (_ASCII_CUES if lower.isascii() else _CUES) if cue in lower}
     for rule in RULES:
-        if any(cue in lower for cue in rule.cues):
+        if longest >= rule.shortest and not cues.isdisjoint(rule.cues):
             text = _apply(rule, text)
     return text
 

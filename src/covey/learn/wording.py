@@ -5,6 +5,7 @@ import hmac
 import re
 import secrets
 import unicodedata
+from collections.abc import Collection
 from dataclasses import replace
 
 from covey.model import Memory
@@ -71,9 +72,21 @@ class Wordings:
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
         self._secret: str | None = transaction.record("ledger", "secret")
+        self._new: set[str] = set()
+
+    def expect(self, wordings: Collection[tuple[str, str]]) -> None:
+        """Find out at once which of these scopes' digests are new, to spare `holders` a search."""
+        digests = {digest for _, digest in wordings}
+        self._new = digests - self._transaction.taken("digest", digests)
+        if self._secret:
+            hashes = {self._hash(scope, digest): digest for scope, digest in wordings}
+            self._new -= {hashes[each] for each in self._transaction.records_at("wording", hashes)}
 
     def holders(self, memory: Memory, digest: str) -> list[Memory]:
         """Memories of any status with these words. Of a crowd, those that matter to `memory`."""
+        if digest in self._new:
+            self._new.remove(digest)  # It is about to be stored.
+            return []
         same_words = Selection(scopes=[memory.scope], digest=digest)
         found = self._transaction.find(same_words, limit=_CROWD)
         # One value may stand under thousands of keys, and one licence in thousands of files.

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from covey.learn.admission import Admission, Entry
+from covey.learn.admission import Admission
 from covey.learn.amending import Owns, Step
 from covey.learn.amendment import Amended, Amendment
-from covey.learn.comparison import Comparer
+from covey.learn.comparison import Comparer, Comparison
+from covey.learn.entry import Entry
+from covey.learn.group_commit import GroupCommit
 from covey.learn.memory_writer import MemoryWriter
 from covey.learn.restoration import restore
 from covey.model import Author, Event, Memory, Written, limits
@@ -18,19 +20,14 @@ class StoreWriter(MemoryWriter):
 
     def __init__(self, store: Store, index: Index, owns: Owns = lambda _: True) -> None:
         self._store, self._index, self._owns = store, index, owns
+        self._together = GroupCommit(self._commit)
 
     def admit(self, entries: Sequence[Entry]) -> list[Written | None]:
         limits.within(len(entries), limits.BATCH, "Memories in one write", "Send them in parts.")
         if not entries:
             return []
-        comparer = Comparer(self._store, self._index)
-        compared = [
-            comparer.compare(entry.memory, whole=entry.whole, meaning=not entry.embed_later)
-            for entry in entries
-        ]
-        with self._store.transaction() as transaction:
-            admission = Admission(transaction, self._index)
-            return [admission.admit(*pair) for pair in zip(entries, compared, strict=True)]
+        compared = Comparer(self._store, self._index).compare(entries)
+        return self._together(list(zip(entries, compared, strict=True)))
 
     def amend(self, amendment: Amendment, by: Author) -> Amended:
         limits.within(len(amendment.ids), limits.BULK, "Memories in one change", "Choose fewer.")
@@ -52,3 +49,7 @@ class StoreWriter(MemoryWriter):
     ) -> int:
         """They keep their ids and history."""
         return restore(self._store, memories, events, withdrawn)
+
+    def _commit(self, writes: Sequence[tuple[Entry, Comparison]]) -> list[Written | None]:
+        with self._store.transaction() as transaction:
+            return Admission(transaction, self._index).admit(writes)

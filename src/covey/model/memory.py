@@ -52,7 +52,8 @@ _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 def new_id() -> str:
     """53 random bits, short enough for a model to quote whole and never an English word."""
-    return f"m{secrets.randbelow(10)}" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
+    digit, bits = divmod(secrets.randbelow(10 << 50), 1 << 50)
+    return f"m{digit}" + "".join([_ID_ALPHABET[bits >> shift & 31] for shift in range(0, 50, 5)])
 
 
 def timestamp(moment: datetime | None = None) -> str:

@@ -1,6 +1,5 @@
 """Operations that change memories."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -84,9 +83,8 @@ def _write(ctx: Context, drafts: list[Draft]) -> list[Written]:
     """Answers once they are durable and found by their words, if something will embed them."""
     # A server's readers do not wait for a large write to be embedded, so its writer does.
     later = ctx.service.runs_chores and (len(drafts) == 1 or not ctx.caller.api_key)
-    entries = (writes.entry_for(ctx, draft, True, ctx.caller) for draft in drafts)
-    admitted = writes.admit(ctx, [each and replace(each, embed_later=later) for each in entries])
-    return [written for written in admitted if written]
+    entries = [writes.entry_for(ctx, each, True, ctx.caller, embed_later=later) for each in drafts]
+    return [written for written in writes.admit(ctx, entries) if written]
 
 
 @operation(served=True)

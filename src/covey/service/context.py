@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING
 
 from covey import settings
@@ -85,7 +85,7 @@ class Context:
             rules = [*rules, grants.rules_for(self.caller.agent)]
         return min([asked, *(rule.budget for rule in rules if rule.budget is not None)])
 
-    @property
+    @cached_property
     def write_scope(self) -> str:
         return self._names.for_writing()
 

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from covey.service.context import Context
 
 
-def entry_for(ctx: "Context", draft: Draft, explicit: bool, author: Author) -> Entry | None:
+def entry_for(
+    ctx: "Context", draft: Draft, explicit: bool, author: Author, *, embed_later: bool = False
+) -> Entry | None:
     """A bad explicit draft raises, and a bad capture gives None."""
     if draft.tier == "episode" and ctx.settings.episodes == "off":
         return None
@@ -20,10 +22,13 @@ def entry_for(ctx: "Context", draft: Draft, explicit: bool, author: Author) -> E
         retired = _retired(ctx, draft, explicit)
         scope = _scope_of(ctx, draft, retired)
         ctx.rights.check_write(scope)
+        key = ctx.caller.api_key
+        if draft.supersedes is not None:
+            draft = replace(draft, supersedes=retired.id if retired else None)
         memory = prepare(
-            replace(draft, supersedes=retired.id if retired else None),
+            draft,
             scope=scope,
-            author=replace(author, api_key=ctx.caller.api_key or author.api_key),
+            author=replace(author, api_key=key) if key and key != author.api_key else author,
             checkout=ctx.checkout,
             exclude=ctx.settings.exclude,
         )
@@ -35,18 +40,20 @@ def entry_for(ctx: "Context", draft: Draft, explicit: bool, author: Author) -> E
     if ctx.rights.quarantine:
         memory = replace(memory, status="quarantined")
     blind = not ctx.rights.may_read(scope)
-    return Entry(memory, draft.idempotency_key, explicit, blind, draft.expected_seq, draft.whole)
+    return Entry(
+        memory, draft.idempotency_key, explicit, blind, draft.expected_seq, draft.whole, embed_later
+    )
 
 
 def admit(ctx: "Context", entries: Sequence[Entry | None]) -> list[Written | None]:
     """One transaction for each store. The server's goes first, since it is likelier to refuse."""
-    writers = defaultdict(list)
-    placed = [(place, entry) for place, entry in enumerate(entries) if entry]
-    for place, entry in sorted(placed, key=lambda pair: not _leaves(ctx, pair[1].memory)):
-        target = ctx.router.mirror if _leaves(ctx, entry.memory) else ctx.router.own
-        writers[target.writer].append((place, entry))
+    parts = defaultdict(list)
+    for place, entry in enumerate(entries):
+        if entry:
+            parts[_leaves(ctx, entry.memory)].append((place, entry))
     results: dict[int, Written | None] = {}
-    for writer, own in writers.items():
+    for leaves, own in sorted(parts.items(), reverse=True):
+        writer = (ctx.router.mirror if leaves else ctx.router.own).writer
         written = writer.admit([entry for _, entry in own])
         results.update(zip((place for place, _ in own), written, strict=True))
     return [results.get(place) for place in range(len(entries))]

@@ -46,12 +46,11 @@ class Clause:
     """It says `also`, and so leaves what was said before standing."""
 
 
-@lru_cache(maxsize=512)
-def clause_of(text: str) -> Clause:
+def claim_of(text: str) -> str:
     """What a note's first sentence asserts. Its reason is left out."""
     # What follows is detail: a commit's body, a list, a stack trace.
     line = _LEAD.sub("", text.partition("\n")[0], count=1)
-    return _clause(without_reason(_SENTENCE.split(line, maxsplit=1)[0]))
+    return without_reason(_SENTENCE.split(line, maxsplit=1)[0])
 
 
 def without_reason(text: str) -> str:
@@ -64,7 +63,7 @@ def read_words(text: str) -> list[Word]:
     text = _LEAD.sub("", text, count=1).replace(", as ", " because ")
     text = english.respelled(_DASH.sub(" ", text))
     words: list[Word] = []
-    for token in _TOKEN.findall(text):
+    for token in text.split() if text.isascii() else _TOKEN.findall(text):
         raw = token.lstrip("`\"'“‘(").rstrip("`\"'”’).,;:!。，、").removesuffix("'s") or token
         if raw in english.UNITS and words and (amount := _amount(words[-1].stem + raw)):
             words[-1] = Word(amount, "number", f"{words[-1].raw} {raw}")
@@ -106,8 +105,15 @@ def is_participle(word: Word) -> bool:
     return word.kind == "word" and (regular or word.raw in english.PARTICIPLES)
 
 
-def _clause(text: str) -> Clause:
-    words = read_words(text)
+@lru_cache(maxsize=2048)
+def content_of(claim: str) -> frozenset[str]:
+    """The `content` of its clause, which costs less to find and to keep."""
+    return _content(read_words(claim))
+
+
+@lru_cache(maxsize=128)
+def clause_of(claim: str) -> Clause:
+    words = read_words(claim)
     start = _verb_position(words)
     predicate = words[2 if start is None else start :]
     verbs = [word for word in predicate if word.kind != "grammar" or word.raw in english.COPULAS]

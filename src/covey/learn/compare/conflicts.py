@@ -8,19 +8,22 @@ that is sent both notes, since only a reader can tell a change from a second fac
 from itertools import product
 
 from covey.learn.compare import english
-from covey.learn.compare.claims import Clause, clause_of
+from covey.learn.compare.claims import Clause, claim_of, clause_of, content_of
 
 _MOST_DIFFERENCES = 8
 """More words than two verbs, two numbers and their labels come to. Most pairs end here."""
 
 
 def contradicts(old: str, new: str) -> bool:
+    old, new = claim_of(old), claim_of(new)
+    if old == new or len(content_of(old) ^ content_of(new)) > _MOST_DIFFERENCES:
+        return False
     return _clash(clause_of(old), clause_of(new))
 
 
 def _clash(old: Clause, new: Clause) -> bool:
     shared, rest = old.content & new.content, old.content ^ new.content
-    if not shared or new.adds or len(rest) > _MOST_DIFFERENCES:
+    if not shared or new.adds:
         return False
     if _differ(_labels(old), _labels(new)):
         return False

@@ -1,6 +1,7 @@
 """What the index keeps of a memory: hashed terms and vectors, but none of its text."""
 
 import zlib
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -91,7 +92,7 @@ def extract(memory: Memory, embedder: Embedder | None) -> Features:
     heading = None if episode else memory.heading  # an episode's repeats the one before it
     said = "\n".join(filter(None, (memory.topic, heading, memory.text, memory.why)))
     own, when = Counter(terms(" ".join((said, *memory.files)))), Counter(terms(memory.when or ""))
-    counts = own + when
+    counts = own + when if when else own
     read = gist(memory.text) if episode and embedder else said
     # Read apart, so that a symptom is not averaged away with its cause.
     claim, situation = _meanings(read, own, embedder), _meanings(memory.when, when, embedder)
@@ -99,20 +100,21 @@ def extract(memory: Memory, embedder: Embedder | None) -> Features:
     signed = [] if episode else list(dict.fromkeys(main))
     ordered = list(dict.fromkeys([*signed, *counts]))
     meanings = situation | claim
-    cues = [as_cue(np.unique(hashes(terms(cue or "")))) for cue in (memory.task, *memory.cues)]
+    cues = [{_hash(t) | _CUE_BIT for t in terms(cue or "")} for cue in (memory.task, *memory.cues)]
+    signs = [meanings[term] > 0 for term in signed]
     return Features(
         passage=memory.tier == "passage",
-        terms=hashes(ordered).tobytes(),
-        counts=bytes(min(counts[term], 255) for term in ordered),
-        context=np.unique(np.concatenate([path_hashes(memory.files), *cues])).tobytes(),
+        terms=_packed(map(_hash, ordered)),
+        counts=bytes([count if (count := counts[term]) < 255 else 255 for term in ordered]),
+        context=_packed(sorted({_path_hash(path) for path in memory.files}.union(*cues))),
         model=embedder.name if embedder else "",
         vector=_vector(claim, own),
-        signs=np.packbits(np.array([meanings[term] > 0 for term in signed], np.bool_)).tobytes(),
+        signs=np.packbits(signs).tobytes() if signs else b"",
         commit=memory.source.type == "git",
         conversation=_conversation(memory) if episode else "",
         at=datetime.fromisoformat(memory.at).timestamp() if episode else 0,
         when=_vector(situation, when),
-        cues=tuple(cue.tobytes() for cue in cues) if memory.cues else (),
+        cues=tuple(_packed(sorted(cue)) for cue in cues) if memory.cues else (),
     )
 
 
@@ -143,7 +145,7 @@ def hashes(found: Iterable[str]) -> Hashes:
 
 
 def path_hashes(paths: Iterable[str]) -> Hashes:
-    return hashes(f"/{path}" for path in paths)  # no term starts with a slash
+    return np.fromiter(map(_path_hash, paths), np.uint32)
 
 
 def as_cue(found: Hashes) -> Hashes:
@@ -162,6 +164,14 @@ def is_cue(found: Hashes) -> NDArray[np.bool_]:
 def weights(found: Hashes) -> Numbers:
     """What each term counts for in any store."""
     return np.where(found & _COMMON_BIT, _COMMON_WEIGHT, 1.0)
+
+
+def _packed(found: Iterable[int]) -> bytes:
+    return array("I", found).tobytes()
+
+
+def _path_hash(path: str) -> int:
+    return _hash(f"/{path}")  # no term starts with a slash
 
 
 @lru_cache(maxsize=20_000)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from covey.recall.index.encoded_query import EncodedQuery, QueryPart
-from covey.recall.index.features import Features, Hashes, Numbers, as_cue, weights
+from covey.recall.index.features import Features, Hashes, Numbers, as_cue
 from covey.recall.index.segment import Rows, Segment, vectors_of
 from covey.text.embedder import Vectors, quantized
 
@@ -80,29 +80,6 @@ def shortlist(encoded: EncodedQuery, statistics: TermStatistics, count: int) -> 
             for row, score in zip(rows.tolist(), rough[rows].tolist(), strict=True):
                 scores[segment.ids[row]] = max(score, scores.get(segment.ids[row], 0))
     return sorted(scores, key=lambda key: (-scores[key], key))[:count]
-
-
-def nearest(features: Features, segment: Segment, count: int) -> dict[str, float]:
-    """The notes most like a memory: by the cosine of their vectors, or else by shared terms."""
-    terms = np.frombuffer(features.terms, np.uint32)
-    if features.vector:
-        vector = np.frombuffer(features.vector, np.int8)
-        rows = segment.near(vector, max(count, _WIDTH), notes_only=True)
-        likeness = segment.cosines(rows, vector)
-    else:
-        # A note that is like this one shares its rare terms, and the others cost most to look up.
-        spread = segment.spread(terms)
-        order = np.lexsort((terms, spread))
-        kept = order[spread[order].cumsum() - spread[order] < _MOST_POSTINGS // 10]
-        worth = weights(terms[kept]) * TermStatistics([segment]).rarity(spread[kept])
-        which, holders, _ = segment.postings(terms[kept])
-        rows, places = np.unique(holders, return_inverse=True)
-        shared = np.bincount(places, np.rint(worth[which] * 1e6), len(rows)) / 1e6
-        length = max(sum(features.counts), 1)
-        brevity = np.sqrt(length / segment.lengths[rows].clip(length))
-        likeness = shared * segment.notes[rows] * brevity / max(worth.sum(), 1e-9)
-    by_row = dict(zip(rows.tolist(), likeness.tolist(), strict=True))
-    return {segment.ids[row]: by_row[row] for row in segment.highest(likeness, count, rows)}
 
 
 def similarities(features: Sequence[Features]) -> Numbers:

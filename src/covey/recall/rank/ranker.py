@@ -14,7 +14,7 @@ from covey.recall.index.encoded_query import EncodedQuery, encode_query
 from covey.recall.index.features import ENCODER, Features, Numbers, extract, to_bytes
 from covey.recall.index.saved import SavedFeatures
 from covey.recall.index.segment import Segment
-from covey.recall.index.shortlist import nearest, similarities
+from covey.recall.index.shortlist import similarities
 from covey.recall.index.snapshots import Snapshots
 from covey.recall.index.upkeep import Upkeep
 from covey.recall.query import Candidate, Query
@@ -193,18 +193,6 @@ class Index:
 
     def save(self, transaction: Transaction, memory_id: str, features: Features) -> None:
         transaction.put_features(memory_id, ENCODER, to_bytes(features))
-
-    def nearest(
-        self, features: Features, scope: str, *, limit: int = 5
-    ) -> list[tuple[Memory, float]]:
-        """The active notes most like a memory, each with its cosine."""
-        with self._state.cache.current([scope]) as (index,):
-            found = [
-                each for segment in index for each in nearest(features, segment, limit).items()
-            ]
-        cosines = dict(sorted(found, key=lambda each: -each[1])[:limit])
-        memories = self._store.get(cosines).values()
-        return [(memory, cosines[memory.id]) for memory in memories if memory.status == "active"]
 
     def similarities(self, memories: Sequence[Memory]) -> Numbers:
         """A square table of cosines between what these memories say, from 0 to 1.
