@@ -7,7 +7,7 @@ from typing import cast
 from covey.learn import Labels, clean, prepare, redact
 from covey.learn.wording import Wordings, is_withdrawn, text_hash
 from covey.model import CoveyError, Draft, Memory
-from covey.service import Context
+from covey.service import Context, writes
 from covey.sources.prose import word_count
 from covey.store import Selection, Transaction
 
@@ -85,11 +85,17 @@ def sync_source(
     return change
 
 
-def add_new(ctx: Context, drafts: Sequence[Draft], *, dry_run: bool = False) -> Change:
-    """Add those whose words the scope has never held: to read a thing again confirms nothing."""
+def add_new(
+    ctx: Context, drafts: Sequence[Draft], *, dry_run: bool = False, hurried: bool = False
+) -> Change:
+    """Add those whose words the scope has never held: to read a thing again confirms nothing.
+
+    A `hurried` one leaves its passages to be embedded in the background.
+    """
     change = Change()
     pairs = _prepared(ctx, drafts, change).values()
-    _write(ctx, [pair for pair in pairs if not _holders(ctx, pair[1])], change, dry_run, None)
+    new = [pair for pair in pairs if not _holders(ctx, pair[1])]
+    _write(ctx, new, change, dry_run, None, hurried)
     return change
 
 
@@ -200,7 +206,12 @@ def _edited_note(stale: list[Memory], new: list[_Pair]) -> tuple[Memory, _Pair] 
 
 
 def _write(
-    ctx: Context, new: list[_Pair], change: Change, dry_run: bool, step: Step | None
+    ctx: Context,
+    new: list[_Pair],
+    change: Change,
+    dry_run: bool,
+    step: Step | None,
+    hurried: bool = False,
 ) -> None:
     if dry_run:
         change.include(Change(added=len(new), texts=[memory.text for _, memory in new]))
@@ -208,7 +219,11 @@ def _write(
     for start in range(0, len(new), _BATCH):
         if step:
             step(start, len(new))
-        drafts = [draft for draft, _ in new[start : start + _BATCH]]
-        outcomes = [each.outcome for each in ctx.write(drafts, explicit=False) if each]
+        entries = [
+            replace(entry, embed_later=hurried and draft.tier == "passage")
+            for draft, _ in new[start : start + _BATCH]
+            if (entry := writes.entry_for(ctx, draft, False, ctx.caller))
+        ]
+        outcomes = [each.outcome for each in writes.admit(ctx, entries) if each]
         change.elsewhere += outcomes.count("confirmed")
         change.added += len(outcomes) - outcomes.count("confirmed")

@@ -78,13 +78,12 @@ class _ModelIndex:
         return self._encode_query(said, self.embedder).with_files(query.files)
 
     def unread(self, scopes: Collection[str], most: int) -> list[tuple[str, str]]:
-        """The id and scope of notes and passages that wait for the model, the newest first."""
+        """The id and scope of notes that wait for the model, the newest first."""
         with self.cache.current(scopes) as indexes:
             return [
                 (key, scope)
                 for scope, index in zip(sorted(set(scopes)), indexes, strict=True)
-                for segment in index
-                for key in segment.unread(most)
+                for key in index.notes.unread(most)
             ]
 
     def features(self, unstored: Memory) -> Features:
@@ -228,7 +227,7 @@ class Index:
         return state.upkeep.step(state.embedder, self._give_way)
 
     def embed_notes(self, scopes: Collection[str], *, most: int) -> bool:
-        """Embed the newest waiting notes and passages of these scopes now. True if more wait."""
+        """Embed the newest waiting notes of these scopes now. True if more wait."""
         state = self._state
         if not (embedder := state.embedder):
             return False

@@ -25,6 +25,8 @@ from covey.transfer.sync import Change, add_new
 _STEP_BYTES = 8 * 2**20
 _STEP_DRAFTS = 50
 _MOST_TOLD = 200
+_LARGE_BYTES = 16 * 2**20
+"""In an import of more, embedding its passages would take as long as all the rest."""
 _UNNAMED = "subagent"
 
 
@@ -68,10 +70,13 @@ def import_transcript(job: Job, path: Path) -> None:
     job.done += size_of(path)
 
 
-def add_drafts(ctx: Context, drafts: list[Draft], *, dry_run: bool) -> Change:
+def add_drafts(
+    ctx: Context, drafts: list[Draft], *, dry_run: bool, hurried: bool = False
+) -> Change:
     """Add what the store has never held. The store itself passes over an episode that it has."""
     episodes = [] if dry_run else [draft for draft in drafts if draft.tier == "episode"]
-    change = add_new(ctx, [d for d in drafts if dry_run or d.tier != "episode"], dry_run=dry_run)
+    others = [draft for draft in drafts if dry_run or draft.tier != "episode"]
+    change = add_new(ctx, others, dry_run=dry_run, hurried=hurried)
     change.added += sum(map(bool, ctx.write(episodes, explicit=False)))
     return change
 
@@ -162,8 +167,9 @@ class _Reading:
 
     def _save(self, offset: int) -> None:
         """The place moves only once what came before it is stored."""
+        hurried = self._job.total > _LARGE_BYTES
         for ctx, drafts in self._waiting.items():
-            change = add_drafts(ctx, drafts, dry_run=self._job.dry_run)
+            change = add_drafts(ctx, drafts, dry_run=self._job.dry_run, hurried=hurried)
             self._job.count(self._uri, "transcript", change)
         self._waiting, self._place.offset = {}, offset
         self._job.set_mark(f"transcript {self._uri}", msgspec.to_builtins(self._place))
