@@ -240,6 +240,19 @@ def test_an_idle_scope_is_dropped_and_read_again_when_asked_for(library, no_mode
     assert library.found("webhook") == [note.id]
 
 
+def test_only_the_scopes_used_last_stay_open_through_a_pause(library, monkeypatch):
+    monkeypatch.setattr(cache, "_MOST_SCOPES", 2)
+    opened = []
+    for scope in ("team:a", "team:b", "team:c"):
+        with library.index._state.cache.current([scope]) as indexes:
+            opened.append(weakref.ref(indexes.pop()))
+    library.index.maintain()
+    assert all(each() for each in opened)
+    monkeypatch.setattr(cache, "_PAUSE_SECONDS", 0)
+    library.index.maintain()
+    assert [bool(each()) for each in opened] == [False, True, True]
+
+
 def test_similarities_set_a_rewording_above_another_claim(either):
     notes = [either.add(text) for text in (WEBHOOKS, "Wrap each webhook handler in withSpan")]
     unstored = replace(notes[0], id="m1unstored00", text="Dates are in UTC")

@@ -90,7 +90,7 @@ def _state(root: Path, repository: Repository | None, path: str) -> object:
     return index, next(filter(None, folders), ()), time.monotonic() // _RECHECK_SECONDS
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _successor(
     root: Path, repository: Repository | None, anchor: Anchor, state: object
 ) -> str | None:
@@ -107,7 +107,7 @@ def _successor(
     return _most_alike(scores)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _predecessor(repository: Repository, commit: str, path: str, state: object) -> tuple[str, ...]:
     changes = _uncommitted(repository, state)
     if not changes.lost or path not in changes.new:

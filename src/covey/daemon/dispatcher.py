@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from covey import __version__, hook  # noqa: F401  (caches the bytecode that a hook may not write)
-from covey.daemon import ui  # noqa: F401  (declares the `ui` operation)
+from covey.daemon import heap, ui  # noqa: F401  (`ui` declares an operation)
 from covey.daemon.database import with_libpq_variables
 from covey.daemon.hooks import answer_hook, replay_spool
 from covey.ipc.link import receive_frame, send_frame
@@ -32,6 +32,7 @@ _GREETING_BYTES = 2**16
 _CLIENT_SECONDS = 30.0
 _DRAIN_SECONDS = 2.0
 _PROGRESS_SECONDS = 0.1
+_TICKS_A_TRIM = 5
 
 
 class Reply:
@@ -101,6 +102,8 @@ class Dispatcher:
 
     def tick(self) -> None:
         self._ticks += 1
+        if self._ticks % _TICKS_A_TRIM == 0:
+            heap.trim()
         for reply in list(self._working.values()):
             self._activity.note()
             if reply:

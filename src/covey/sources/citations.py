@@ -20,7 +20,8 @@ _FILLER = re.compile(r"(?i)and|or|also|see|in|at|files?:?|sources?:?|lines?|[&+å
 
 def cited_files(text: str) -> tuple[str, ...]:
     """Paths in running text, in order and without line numbers."""
-    paths = (_path(word) for word in _WORD.findall(text))
+    # Few words have an extension's dot or a bare name's ending, and the rest need no closer look.
+    paths = (_path(word) for word in _WORD.findall(text) if "." in word or "file" in word)
     return tuple(dict.fromkeys(path for path in paths if _is_file(path)))[:MOST_FILES]
 
 

@@ -76,7 +76,7 @@ def _character_pairs(text: str, start: int, end: int) -> Iterator[tuple[str, int
             yield text[at : at + 2], at, at + 2
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=8192)
 def _word_terms(word: str, language: str) -> tuple[str, ...]:
     if by_script := script_language(word):
         pieces = _JOINT.split(word.lower())

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from covey.model import Caller
+from covey.transfer.imports import conversations
 from covey.transfer.job import Job, short_hash
 from tests.support.sandbox import shared
 from tests.support.transcripts import (
@@ -168,3 +169,17 @@ def test_real_transcripts_give_episodes_and_the_hosts_own_agents_none(ask, added
     assert {each.kind for each in episodes.values()} == {"exchange", "report", "summary", "failure"}
     assert not [text for text in episodes if "<system-reminder>" in text]
     assert not [text for text in held() if "├──" in text or "<result>" in text]
+
+
+@pytest.mark.parametrize(("large", "waiting"), [(False, 1), (True, 2)])
+def test_a_large_imports_passages_are_found_by_words_before_they_are_embedded(
+    ask, project, claude_project, monkeypatch, large, waiting
+):
+    monkeypatch.delenv("COVEY_MODEL_DIR")
+    if large:
+        monkeypatch.setattr(conversations, "_LARGE_BYTES", 0)
+    ask("import", paths=[str(subagent(claude_project, project, assistant(POOL)))])
+
+    found = ask("search", query="pool connection").memories
+    assert sorted(each.tier for each in found) == ["episode", "passage"]
+    assert ask("status")["unindexed"] == waiting

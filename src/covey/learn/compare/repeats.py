@@ -49,7 +49,7 @@ def _names(text: str) -> set[str]:
     return set(_IDENTIFIER.findall(text))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _content(text: str) -> frozenset[str]:
     """Texts that differ in this differ in every reading, and it costs far less to find."""
     words = (word for word in read_words(text) if word.raw not in ("all", "where"))

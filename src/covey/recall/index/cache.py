@@ -9,10 +9,11 @@ from covey.recall.index import saved
 from covey.recall.index.scope_index import ScopeIndex
 from covey.recall.index.snapshots import Snapshot, Snapshots
 
+_MOST_SCOPES = 8
+"""So many of those used last stay open. Any other is closed once it has had a pause."""
+_PAUSE_SECONDS = 10
 _MOST_ROWS = 50_000
-"""Past this many, scopes that have been idle are dropped, the longest unused first."""
-_LEAST_ROWS = 1000
-"""What a scope counts for at least, so that many small ones are bounded too."""
+"""Past this many in all, even one of those is closed once it has long been idle."""
 _IDLE_SECONDS = 300
 
 
@@ -118,10 +119,14 @@ class IndexCache:
     def drop_idle(self) -> None:
         """Keep the memory in use bounded. A dropped scope is read again when it is asked for."""
         with self._lock:
-            rows = 0
-            for scope, follower in sorted(self._followers.items(), key=lambda each: -each[1].used):
-                rows += max(follower.index.size, _LEAST_ROWS)
-                if rows > _MOST_ROWS and time.monotonic() - follower.used >= _IDLE_SECONDS:
+            rows, now = 0, time.monotonic()
+            latest = sorted(self._followers.items(), key=lambda each: -each[1].used)
+            for place, (scope, follower) in enumerate(latest):
+                rows, idle = rows + follower.index.size, now - follower.used
+                surplus = place >= _MOST_SCOPES and idle >= _PAUSE_SECONDS
+                heavy = rows > _MOST_ROWS and idle >= _IDLE_SECONDS
+                # One that is still being read from the store would have to start again.
+                if (surplus or heavy) and not follower.lock.locked():
                     del self._followers[scope]
 
     def _follower(self, scope: str) -> _Follower:

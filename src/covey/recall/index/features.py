@@ -174,6 +174,6 @@ def _path_hash(path: str) -> int:
     return _hash(f"/{path}")  # no term starts with a slash
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=8192)
 def _hash(term: str) -> int:
     return zlib.crc32(term.encode("utf-8", "replace")) & ~3 | _COMMON_BIT * is_common(term)

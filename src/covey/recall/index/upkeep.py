@@ -15,7 +15,7 @@ from covey.text.embedder import Embedder
 
 _STEP = 32
 """How many memories one step embeds."""
-_LEAST_CHANGES = 1000
+_LEAST_CHANGES = 200
 """A scope is saved after this many changes, or after one for each `_ROWS_A_CHANGE` of its rows."""
 _ROWS_A_CHANGE = 64
 

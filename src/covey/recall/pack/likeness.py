@@ -109,12 +109,12 @@ def _abbreviates(term: str, other: str) -> bool:
     return short[0] == long[0] and len(short) * 2 < len(long) and all(c in letters for c in short)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _terms(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term for term in terms(text) if term not in _LINKING))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _words(text: str) -> tuple[str, ...]:
     words = (word.rstrip("./!-") for word in _WORD.findall(text.lower()))
     return tuple(word for word in words if word and word not in _FILLER)[:300]
