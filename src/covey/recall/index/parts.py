@@ -61,5 +61,5 @@ def _is_prose(text: str) -> bool:
 
 def _substance(text: str) -> float:
     found = terms(text)
-    telling = {term for term in found if term.isalpha() and not is_common(term)}
+    telling = {term for term in set(found) if term.isalpha() and not is_common(term)}
     return len(telling) / (len(found) + 10)

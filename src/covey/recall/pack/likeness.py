@@ -5,7 +5,7 @@ A wrong "same" hides a fact from a reader, so words decide. Cosines cannot: `asc
 """
 
 import re
-from difflib import SequenceMatcher
+from collections import Counter
 from functools import lru_cache
 from itertools import product
 
@@ -49,11 +49,10 @@ def near_copy(text: str, other: str) -> bool:
     if len(set(words) ^ set(others)) * 4 > len(words):
         return False
     shorter, longer = sorted([words, others], key=len)
-    steps = SequenceMatcher(None, shorter, longer, autojunk=False).get_opcodes()
-    return all(
-        step == "equal" or (step == "insert" and not any(map(_DECISIVE.search, longer[start:end])))
-        for step, _, _, start, end in steps
-    )
+    rest = iter(longer)
+    if not all(word in rest for word in shorter):
+        return False
+    return not any(map(_DECISIVE.search, Counter(longer) - Counter(shorter)))
 
 
 def _rewords(text: str, known: str) -> bool:
@@ -71,16 +70,23 @@ def _rewords(text: str, known: str) -> bool:
     if not all(map(_abbreviates, added, missing)) or (not added and theirs[-1] in missing):
         return False
     words, others = _words(text), _words(known)
-    if set(filter(_DECISIVE.search, words)) != set(filter(_DECISIVE.search, others)):
+    if any(map(_DECISIVE.search, set(words) ^ set(others))):
         return False
-    steps = SequenceMatcher(None, words, others, autojunk=False).get_opcodes()
-    changes = [step for step, *_ in steps if step != "equal"]
-    if changes == ["replace"] and len(words) == len(others) and not added:
+    if not added and _differ_in_one_spot(words, others):
         return False  # A correction keeps the sentence and changes one spot: `to` for `from`.
     if ours != theirs and {word[:5] for word in words} == {word[:5] for word in others}:
         return False  # Two things have changed places.
     first, second = _relations(words), _relations(others)
     return all(first[name] & second[name] for name in first.keys() & second.keys())
+
+
+def _differ_in_one_spot(words: tuple[str, ...], others: tuple[str, ...]) -> bool:
+    """Whether one run of words has been swapped for as many new ones."""
+    if len(words) != len(others) or words == others:
+        return False
+    changed = [at for at, word in enumerate(words) if word != others[at]]
+    spot = slice(changed[0], changed[-1] + 1)
+    return set(words[spot]).isdisjoint(others[spot])
 
 
 def _relations(words: tuple[str, ...]) -> dict[str, set[str]]:
