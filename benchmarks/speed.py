@@ -35,7 +35,8 @@ def run(options: Options) -> None:
             if size == min(sizes[-1], 10_000):
                 _hooks(box, f"{size:,} notes", rounds)
     header = ["Memories", "Cold brief, ms", "Pack, ms", "p95", "Long task", "Write", "Daemon MB"]
-    table("Growth", [*header, "Store MB"], growth)
+    header += ["Less mapped files", "Store MB", "Index MB", "Cold brief to the first"]
+    table("Growth", header, [[*row, row[1] / growth[0][1]] for row in growth])
     lines = {"short task": [(r[0], r[2]) for r in growth], "long": [(r[0], r[4]) for r in growth]}
     plot(options, "growth", lines, xlabel="memories", ylabel="pack, ms", xscale="log", ylim=0)
     _with_episodes(min(largest, 100_000), rounds)
@@ -102,9 +103,11 @@ def _at_size(box: Sandbox, size: int) -> list:
         for kind in ("short", "long")
     )
     writes = [timed(partial(memory.write, **note)) for note in islice(notes(seed=size + 1), 60)]
-    resident = psutil.Process(memory.call("status")["daemon"]["pid"]).memory_info().rss / 1e6
+    resident = psutil.Process(memory.call("status")["daemon"]["pid"]).memory_info()
     figures = [cold, median(short), percentile(short, 0.95), median(long), median(writes)]
-    return [size, *figures, resident, (box.home / "memory.db").stat().st_size / 1e6]
+    figures += [resident.rss / 1e6, (resident.rss - getattr(resident, "shared", 0)) / 1e6]
+    disk = [(box.home / "memory.db").stat().st_size / 1e6, _megabytes(box.home / "index")]
+    return [size, *figures, *disk]
 
 
 def _hooks(box: Sandbox, store: str, rounds: int) -> None:

@@ -96,6 +96,9 @@ def stock(home: Path, size: int, *, episodes: int = 0) -> None:
         with closing(open_store(kept)) as store:
             _settle(kept, store)  # the index's files may be of an older form
         shutil.copytree(kept, home, dirs_exist_ok=True)
+    for copied in filter(Path.is_file, home.rglob("*")):
+        with copied.open("r+b") as file:
+            os.fsync(file.fileno())  # or the first write that is timed would wait for all of it
 
 
 def _nearest(shelf: Path, size: int, episodes: int) -> Path | None:

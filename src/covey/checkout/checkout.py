@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from covey.checkout import freshness, renames
@@ -26,6 +26,9 @@ class Checkout:
     repository: Repository | None = None
     branch: str | None = None
     commit: str | None = None
+    _folders: dict[Path, tuple[Path, bool]] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     @property
     def main_root(self) -> Path:
@@ -66,17 +69,21 @@ class Checkout:
 
     def _within(self, path: Path) -> str | None:
         # Only the folder is resolved: a file that is a symlink keeps the name it was cited by.
-        path = real(path) if path.name == ".." else real(path.parent) / path.name
-        roots = [self.root]
-        if self.repository and not self._owns(path):
+        path = real(path) if path.name == ".." else path
+        folder, owned = self._resolved(path.parent)
+        path, roots = folder / path.name, [self.root]
+        if self.repository and not owned:
             roots += self.repository.worktrees()
         holders = [root for root in roots if path.is_relative_to(root)]
         root = max(holders, key=lambda root: len(root.parts), default=path)
         return None if root == path else _AGENT_WORKTREE.sub("", path.relative_to(root).as_posix())
 
-    def _owns(self, path: Path) -> bool:
-        """Whether it is in this worktree, and not in another that lies inside it."""
-        return _enclosing(path.parent) == self.repository
+    def _resolved(self, folder: Path) -> tuple[Path, bool]:
+        """Its real path, and whether that is in this worktree and not in another inside it."""
+        if folder not in self._folders:
+            found = real(folder)
+            self._folders[folder] = found, _enclosing(found) == self.repository
+        return self._folders[folder]
 
 
 def locate(folder: str, aliases: Aliases | None = None) -> Checkout:

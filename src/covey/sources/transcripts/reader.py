@@ -27,14 +27,14 @@ def read_origin(path: Path) -> Origin | None:
     return found
 
 
-def read_transcript(path: Path | str, offset: int = 0) -> Iterator[Turn]:
+def read_transcript(path: Path | str, offset: int = 0, *, holding: bytes = b"") -> Iterator[Turn]:
     """The turns after `offset`. A missing file has none; a damaged row is passed over.
 
     Older transcripts do not say that a message ended a turn, so what follows it decides. One that
     is the last in the file is given as `final`, but not as `certain`.
     """
     held: list[Turn] = []
-    for row, end in read_rows(Path(path), offset):
+    for row, end in read_rows(Path(path), offset, holding=holding):
         turn = next(filter(None, (dialect.turn(row) for dialect in DIALECTS)), None)
         if turn is None:
             continue

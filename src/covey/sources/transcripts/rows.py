@@ -10,8 +10,11 @@ ROW_BYTES = 8 * 2**20
 Row = Mapping[str, object]
 
 
-def read_rows(path: Path, offset: int = 0) -> Iterator[tuple[Row, int]]:
-    """Each whole JSON object in a JSON Lines file, with the offset after it."""
+def read_rows(path: Path, offset: int = 0, *, holding: bytes = b"") -> Iterator[tuple[Row, int]]:
+    """Each whole JSON object in a JSON Lines file, with the offset after it.
+
+    Only lines that are `holding` those bytes are parsed.
+    """
     if not path.is_file():
         return
     with path.open("rb") as file:
@@ -20,7 +23,7 @@ def read_rows(path: Path, offset: int = 0) -> Iterator[tuple[Row, int]]:
             if len(line) == ROW_BYTES:
                 while line and not line.endswith(b"\n"):
                     line = file.readline(ROW_BYTES)
-            elif row := parse_row(line.decode("utf-8-sig", "replace")):
+            elif holding in line and (row := parse_row(line.decode("utf-8-sig", "replace"))):
                 yield row, file.tell()
 
 

@@ -220,7 +220,7 @@ def _launches(transcript: Path, _size: int) -> dict[str, str]:
     """The type of agent that each task was given to."""
     return {
         short_hash(text_at(call.input, "prompt").strip()): agent
-        for turn in read_transcript(transcript)
+        for turn in read_transcript(transcript, holding=b"subagent_type")
         for call in turn.calls
         if (agent := text_at(call.input, "subagent_type"))
     }
