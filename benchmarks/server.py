@@ -1,162 +1,157 @@
-"""A team server: writes a second, packs under load, and hand-offs between two replicas.
+"""A team server: what each request costs, and packs while writes go on, with one worker and two.
 
-The clients run on the same machine as the servers and the database, and share its cores. The CPU
-time is the replica's alone, and says more than the clock does on a busy machine.
+The clients run on the same machine as the server and the database, and share its cores.
 """
 
-import http.client
-import json
 import os
 import random
-import secrets
+import re
+import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from itertools import count
+from pathlib import Path
 
 import psutil
 
-from benchmarks.kit import Options, Sandbox, sandbox, table
-from benchmarks.stores import fill, notes, rows
-from benchmarks.timing import percentile, timed
-from covey import Covey
-from tests.support.postgres import PostgresServer, find_program
+from benchmarks.database import Database, postgres
+from benchmarks.kit import Options, sandbox, table
+from benchmarks.load import Crowd, Request, cpu_seconds, load
+from benchmarks.stores import SCOPE, notes, rows, stock
+from benchmarks.timing import percentile
+from covey.store import open_store
 from tests.support.team import TeamServer
 
-_SCOPE = "team:bench"
-_CLIENTS = 50
-_WRITERS = 8
+_READERS, _PACKS = 50, 25
+_WRITERS, _WRITES = 40, 210
+"""Clients, and their requests a second. The goal is 200 writes."""
+_BUSY = 16
+"""Clients that never pause."""
 
 
 def run(options: Options) -> None:
     size = options.size or (1000 if options.quick else 100_000)
-    seconds = 3 if options.quick else 15
-    with sandbox() as box, _postgres() as url:
-        results = []
-        for name, database in [("SQLite", None), ("PostgreSQL", url)]:
-            fill(box.home / name, _SCOPE, size, database_url=database)
-            # With the model first, or it would be busy embedding what the other run wrote.
-            for search in ("model", "keywords"):
-                with _server(box, name, database, model=search == "model") as server:
-                    results += [[name, search, *row] for row in _loads(server, search, seconds)]
-        header = ["Store", "Search", "Load", "A second", "p50, ms", "p99, ms", "CPU, ms each", "MB"]
-        table(f"One replica with {size:,} memories in one scope", header, results)
-        rounds = 200 if options.quick else 10_000
-        first, second = (_server(box, name, url, model=False) for name in "ab")
-        with first, second:
-            key = first.key("hand-off", "team:hand-off")
-            pair = [Covey(url=server.url, api_key=key) for server in (first, second)]
-            stale = hand_off(pair, rounds=rounds, writers=_WRITERS)
-        header = ["Hand-offs", "Writers", "Stale reads"]
-        table("Two replicas on PostgreSQL", header, [[rounds, _WRITERS, stale]])
+    seconds = 1 if options.quick else 5
+    costs, mixed, most = [], [], []
+    with sandbox() as box, postgres() as database:
+        stock(box.home, size)
+        database.load("stocked", box.home)
+        for store, on in (("SQLite", None), ("PostgreSQL", database)):
+            for workers in (1, 2):
+                with serving(box.home, on, workers) as trial:
+                    packs = trial.most(trial.asking, seconds)
+                    if workers == 1:
+                        costs += [[store, *row] for row in trial.costs(seconds)]
+                    mixed.append([store, workers, *trial.mixed(5 * seconds)])
+                    writes = trial.most(trial.writing, seconds)
+                    most.append([store, workers, packs, writes, trial.embedding(seconds)])
+    header = ["Store", "Work", "Median, ms", "Server's CPU, ms", "PostgreSQL's"]
+    table(f"One client, one worker and {size:,} memories in one scope", header, costs)
+    header = ["Store", "Workers", "Writes a second", "Median, ms", "p99", "Packs a second"]
+    table(
+        f"{_WRITERS} clients offer {_WRITES} writes a second, and {_READERS} more {_PACKS} packs",
+        [*header, "Median, ms", "p99", "Left to embed", "Cores", "MB"],
+        mixed,
+    )
+    header = ["Store", "Workers", "Packs", "Writes", "Embeddings"]
+    table(f"The most in a second, of one kind at a time, with {_BUSY} clients", header, most)
 
 
-def hand_off(replicas: Sequence[Covey], *, rounds: int, writers: int) -> int:
-    """Write to one replica and at once read from the other. Gives the number of stale reads.
+class Trial:
+    """Loads for one running server."""
 
-    The search has no `min_seq`, so only an index that has caught up by itself can find the note.
-    """
+    def __init__(self, server: TeamServer, database: Database | None) -> None:
+        self._server, self._key = server, server.key("bench", SCOPE)
+        self._process = psutil.Process(server.process.pid)
+        self._database = database
+        self._tasks = [row["query"] for row in rows("queries") if len(row["query"]) < 400]
+        self._notes, self._taking = notes(seed=random.getrandbits(32)), threading.Lock()
+        self._numbers = count()
 
-    def is_stale(number: int) -> bool:
-        writer, reader = replicas[number % 2], replicas[1 - number % 2]
-        word = "".join(secrets.choice("bcdfghjklmnpqrtvwxz") for _ in range(12))
-        done = writer.write(f"The {word} job is ready", key=word)
-        found = reader.search(word).memories
-        packed = reader.pack("", min_seq=done.seq).memories
-        return not all(done.id in [each.id for each in read] for read in (found, packed))
+    def asking(self) -> Request:
+        # No two are the same, or the cache of embedded queries would answer.
+        return "pack", {"query": f"{random.choice(self._tasks)} ({next(self._numbers)})"}
 
-    with ThreadPoolExecutor(writers) as pool:
-        return sum(pool.map(is_stale, range(rounds)))
+    def writing(self) -> Request:
+        with self._taking:
+            return "write", next(self._notes)
 
+    def settle(self) -> None:
+        """Until every worker has started, loaded the model and opened its index."""
+        for _ in range(2):
+            self.load(0.5, Crowd(self.asking, _BUSY))
+            while True:
+                before = self._cpu()[0]
+                time.sleep(0.5)
+                if self._cpu()[0] - before < 0.05:
+                    break
 
-class _DurablePostgres(PostgresServer):
-    """The tests' server does not sync its commits, which would flatter the writes."""
+    def load(self, seconds: float, *crowds: Crowd) -> list[list[float]]:
+        return load(self._server.port, self._key, crowds, seconds)
 
-    def start(self) -> None:
-        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        self._launch(find_program("postgres"), "-D", "data", *options)
+    def most(self, request: Callable[[], Request], seconds: float) -> int:
+        started = time.monotonic()
+        (times,) = self.load(seconds, Crowd(request, _BUSY))
+        return round(len(times) / (time.monotonic() - started))
+
+    def costs(self, seconds: float) -> Iterator[list[object]]:
+        head = self._server.call(self._key, "pack", query="Where does the feed end?")["seq"]
+        for label, crowd in {
+            "A laptop asks what is new": Crowd(lambda: ("changes", {"after": head}), 1),
+            "Pack": Crowd(self.asking, 1),
+            "Write, and its embedding": Crowd(self.writing, 1, rate=40),
+        }.items():
+            before = self._cpu()
+            (times,) = self.load(seconds, crowd)
+            while self.unembedded():
+                time.sleep(0.1)
+            spent = [1000 * (now - then) for then, now in zip(before, self._cpu(), strict=True)]
+            yield [label, percentile(times, 0.5), *(each / len(times) or None for each in spent)]
+
+    def mixed(self, seconds: float) -> list[object]:
+        crowds = Crowd(self.writing, _WRITERS, _WRITES), Crowd(self.asking, _READERS, _PACKS)
+        started, before = time.monotonic(), sum(self._cpu())
+        both = self.load(seconds, *crowds)
+        took, spent = time.monotonic() - started, sum(self._cpu()) - before
+        figures = [(len(t) / took, percentile(t, 0.5), percentile(t, 0.99)) for t in both]
+        processes = [self._process, *self._process.children()]
+        megabytes = sum(each.memory_info().rss for each in processes) // 10**6
+        return [*figures[0], *figures[1], self.unembedded(), spent / took, megabytes]
+
+    def embedding(self, seconds: float) -> int:
+        """How many a second the server embeds, of those that wait, with nothing else to do."""
+        before, started = self.unembedded(), time.monotonic()
+        while (left := self.unembedded()) and time.monotonic() < started + seconds:
+            time.sleep(0.25)
+        return round((before - left) / (time.monotonic() - started))
+
+    def unembedded(self) -> int:
+        metrics = self._server.request(None, "GET", "/metrics").text
+        return int(float(re.search(r"^covey_unembedded (.+)", metrics, re.MULTILINE)[1]))
+
+    def _cpu(self) -> tuple[float, float]:
+        database = cpu_seconds(self._database.process) if self._database else 0
+        return cpu_seconds(self._process), database
 
 
 @contextmanager
-def _postgres() -> Iterator[str]:
-    server = _DurablePostgres(secrets.token_hex(8))
-    try:
-        server.create()
-        server.start()
-        yield server.url()
-    finally:
-        server.remove()
-
-
-def _server(box: Sandbox, name: str, url: str | None, *, model: bool) -> TeamServer:
-    env = {"HF_HOME": os.environ["HF_HOME"]} if model else {}
-    return TeamServer(box.home / name, "--rate", 0, database_url=url, env=env)
-
-
-def _loads(server: TeamServer, name: str, seconds: float) -> Iterator[list[object]]:
-    key, numbers = server.key(name, _SCOPE), count()
-    tasks = [row["query"] for row in rows("queries") if len(row["query"]) < 400]
-    fresh, taking = notes(seed=random.getrandbits(32)), threading.Lock()
-
-    def asking() -> tuple[str, dict]:
-        # No two are the same, or the cache of embedded queries would answer.
-        return "pack", {"query": f"{random.choice(tasks)} ({next(numbers)})"}
-
-    def writing() -> tuple[str, dict]:
-        with taking:
-            return "write", next(fresh)
-
-    def following() -> tuple[str, dict]:
-        return "changes", {"after": head}
-
-    head = server.call(key, "pack", query="Load the model and the index")["seq"]
-    for label, request, clients, pause in [
-        ("a laptop asks what is new", following, 1, 0),
-        ("pack, 1 client", asking, 1, 0),
-        (f"pack, {_CLIENTS} clients, each every 2 s", asking, _CLIENTS, 2),
-        (f"pack, {_CLIENTS} clients, no pause", asking, _CLIENTS, 0),
-        (f"write, {_WRITERS} clients", writing, _WRITERS, 0),
-    ]:
-        yield [label, *_load(server, key, request, clients, pause, seconds)]
-
-
-def _load(
-    server: TeamServer,
-    key: str,
-    request: Callable[[], tuple[str, dict]],
-    clients: int,
-    pause: float,
-    seconds: float,
-) -> list[object]:
-    """Each client asks again once it has its answer and, on average, `pause` has passed."""
-    process, times = psutil.Process(server.process.pid), []
-
-    def client(_: int) -> None:
-        # Lighter than httpx, which would take as much of the cores as the server does.
-        connection = http.client.HTTPConnection("127.0.0.1", server.port)
-
-        def send() -> None:
-            name, arguments = request()
-            body, headers = json.dumps(arguments).encode(), {"Authorization": f"Bearer {key}"}
-            connection.request("POST", f"/v1/operations/{name}", body, headers)
-            response = connection.getresponse()
-            if response.read() and response.status != 200:
-                raise RuntimeError(f"{name} gave {response.status}")
-
-        while (due := time.monotonic() + random.uniform(0, 2 * pause)) < started + seconds:
-            time.sleep(max(due - time.monotonic(), 0))
-            times.append(timed(send))
-        connection.close()
-
-    started, cpu = time.monotonic(), sum(process.cpu_times()[:2])
-    with ThreadPoolExecutor(clients) as pool:
-        list(pool.map(client, range(clients)))
-    return [
-        len(times) / (time.monotonic() - started),
-        percentile(times, 0.5),
-        percentile(times, 0.99),
-        (sum(process.cpu_times()[:2]) - cpu) * 1000 / len(times),
-        process.memory_info().rss // 2**20,
-    ]
+def serving(stocked: Path, database: Database | None, workers: int) -> Iterator[Trial]:
+    """A server with the model, on a copy of the stocked store."""
+    home, url = stocked.with_name("server"), database and database.clone("stocked")
+    if url:
+        with closing(open_store(home, url)) as store:
+            if (stocked / "index").exists():
+                shutil.copytree(stocked / "index", home / f"index-{store.id}")
+    else:
+        shutil.copytree(stocked, home)
+    os.sync()  # Or the first commits would wait for the copy to reach the disk.
+    options, env = ("--rate", 0, "--workers", workers), {"HF_HOME": os.environ["HF_HOME"]}
+    with TeamServer(home, *options, database_url=url, env=env) as server:
+        trial = Trial(server, database)
+        trial.settle()
+        yield trial
+        server.process.terminate()
+        server.process.wait()
+    shutil.rmtree(home)

@@ -111,13 +111,13 @@ def _nearest(shelf: Path, size: int, episodes: int) -> Path | None:
     return max(smaller, key=lambda each: int(each.name[:-2]), default=None)
 
 
-def fill(home: Path, scope: str, size: int, *, database_url: str | None = None) -> None:
+def fill(home: Path, scope: str, size: int) -> None:
     """Grow a scope to `size` notes, straight into the store."""
-    with closing(open_store(home, database_url)) as store:
+    with closing(open_store(home)) as store:
         have = store.count(Selection(scopes=[scope], tier="note"))
         made = enumerate(islice(notes(seed=have), max(min(size, _ORIGINALS["note"]) - have, 0)))
         fields = [note | {"agent": _AGENTS[number % len(_AGENTS)]} for number, note in made]
-        writing = store.transaction if database_url else partial(_roomy, home)
+        writing = partial(_roomy, home)
         _put(writing, _originals(store, scope, fields))
         _put(writing, islice(_copies(store, scope, "note"), max(size - have - len(fields), 0)))
         _settle(home, store)

@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from benchmarks.server import hand_off
+from benchmarks.replicas import hand_off
 from covey import Covey, CoveyError
 from tests.support.claude import until
 from tests.support.team import TeamServer

@@ -37,7 +37,7 @@ def create_app(
     app = FastAPI(
         title="covey", version=__version__, description=_DESCRIPTION, docs_url=None, redoc_url=None
     )
-    app.state.authenticator, app.state.metrics = Authenticator(service, rate), Metrics()
+    app.state.authenticator, app.state.metrics = Authenticator(service, rate), Metrics(service)
     app.add_middleware(LimitsAndMetrics, metrics=app.state.metrics, max_body=max_body)
     for kind in (CoveyError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, refuse)

@@ -2,21 +2,39 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 
 from fastapi import Request
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from covey.model import limits
+from covey.model import CoveyError, limits
 from covey.server.responses import refuse
+from covey.service import Service
+
+
+class _Unembedded(Collector):
+    """It is the store's count, and so is read when asked for and not summed over workers."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        with suppress(CoveyError):  # The other metrics matter most while the database is away.
+            waiting = self._service.local.index.status().pending
+            yield GaugeMetricFamily("covey_unembedded", "Found by their words alone.", waiting)
 
 
 class Metrics:
     """Labelled by a route's template, so that no scope, key, id or text is ever in them."""
 
-    def __init__(self) -> None:
+    def __init__(self, service: Service) -> None:
         self.registry = CollectorRegistry()
+        self.registry.register(_Unembedded(service))
         ProcessCollector(registry=self.registry)
         own: CollectorRegistry | None = self.registry
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # Whichever worker is asked answers for all.
