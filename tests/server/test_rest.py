@@ -1,9 +1,11 @@
 """The team server's doors, through real HTTP and real clients."""
 
 import asyncio
+import http.client
 import json
 import re
 import secrets
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -157,6 +159,18 @@ def test_metrics_and_the_log_name_no_scope_key_or_id(server, key, scope):
 
     assert 'covey_requests_total{route="/v1/memories/{id}",status="200"}' in metrics
     assert not [word for word in (scope[5:], key, done["id"]) if word in metrics + server.log]
+
+
+def test_a_large_body_is_not_waited_for_without_a_valid_key(server):
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)) as connection:
+        connection.request("POST", "/v1/memories", headers={"Content-Length": "400000"})
+        assert connection.getresponse().status == 401
+
+
+def test_metrics_count_what_waits_for_the_model(tmp_path):
+    with TeamServer(tmp_path / "server") as server:  # It has no model.
+        server.call(server.key("ada", "team:a"), "write", text=AUTH)
+        assert "\ncovey_unembedded 1.0\n" in server.request(None, "GET", "/metrics").text
 
 
 def test_openapi_describes_the_arguments_and_every_reference_resolves(server):

@@ -77,10 +77,11 @@ def caller_in(request: Request) -> Caller:
     return Caller(scopes=scopes, agent=agent, agent_id=agent_id, session=session, person=person)
 
 
-def authorize(
-    request: Request,
-    _documented: Annotated[object, Depends(HTTPBearer(auto_error=False))] = None,
-) -> Context:
+Keyed = Annotated[object, Depends(HTTPBearer(auto_error=False))]
+"""It only tells OpenAPI that a key is needed. A route with no more must call `authorize`."""
+
+
+def authorize(request: Request, _documented: Keyed = None) -> Context:
     return authenticator_of(request).enter(bearer_token(request), caller_in(request))
 
 

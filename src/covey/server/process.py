@@ -1,10 +1,12 @@
 """Runs the team server until it is told to stop."""
 
+import gc
 import logging
 import multiprocessing
 import os
 import signal
 import socket
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -75,6 +77,9 @@ def _server(service: Service, make_app: MakeApp) -> uvicorn.Server:
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
     service.start_chores(shared_only=True)
+    # A thread that holds a lock would otherwise wait 5 ms after each call into C.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()  # Or each full collection stops all requests to walk every library.
     return uvicorn.Server(config)
 
 

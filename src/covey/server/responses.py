@@ -26,7 +26,11 @@ async def perform(ctx: Context, operation: str, arguments: Mapping[str, object])
 
 
 async def arguments_in(request: Request) -> dict[str, Any]:
-    body = (await request.body()).removeprefix(b"\xef\xbb\xbf")  # PowerShell writes this mark.
+    return arguments_of(await request.body())
+
+
+def arguments_of(body: bytes) -> dict[str, Any]:
+    body = body.removeprefix(b"\xef\xbb\xbf")  # PowerShell writes this mark.
     try:
         return msgspec.json.decode(body or b"{}", type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError):

@@ -8,12 +8,15 @@ from fastapi import APIRouter, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from covey.model import CoveyError, Filters, limits
-from covey.server.auth import Authorized
-from covey.server.responses import answer, arguments_in, perform
+from covey.server.auth import Authorized, Keyed, authorize
+from covey.server.responses import answer, arguments_of, perform
 from covey.server.schemas import described, returning
 from covey.service import Context
 from covey.service.registry import registry, served
 from covey.team.released import result_for_client
+
+_SMALL_BODY = 2**16
+"""Bytes. A larger body is read only once its key is known to be valid."""
 
 router = APIRouter()
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -32,21 +35,21 @@ def _route(operation: str) -> Callable[[Endpoint], Endpoint]:
 
 
 @_route("write")
-async def write(request: Request, ctx: Authorized, idempotency_key: RetryKey = None) -> Response:
+async def write(request: Request, _: Keyed, idempotency_key: RetryKey = None) -> Response:
     """Remember a claim. Once this answers it is durable, and every replica's reads see it."""
-    return await _forward(request, ctx, "write", idempotency_key)
+    return await _forward(request, "write", idempotency_key)
 
 
 @_route("pack")
-async def pack(request: Request, ctx: Authorized) -> Response:
+async def pack(request: Request, _: Keyed) -> Response:
     """The text to hand to an agent for a task. It is empty when nothing is relevant."""
-    return await _forward(request, ctx, "pack")
+    return await _forward(request, "pack")
 
 
 @_route("search")
-async def search(request: Request, ctx: Authorized) -> Response:
+async def search(request: Request, _: Keyed) -> Response:
     """The best matches, however weak."""
-    return await _forward(request, ctx, "search")
+    return await _forward(request, "search")
 
 
 @_route("list")
@@ -80,28 +83,36 @@ async def forget(
 
 
 @_route("undo")
-async def undo(request: Request, ctx: Authorized) -> Response:
+async def undo(request: Request, _: Keyed) -> Response:
     """Take back each memory's last change: a forget, a correction, a verdict or a pin."""
-    return await _forward(request, ctx, "undo")
+    return await _forward(request, "undo")
 
 
 @router.post("/v1/operations/{name}", openapi_extra=returning(Any))
-async def call(
-    request: Request, ctx: Authorized, name: str, idempotency_key: RetryKey = None
-) -> Response:
+async def call(request: Request, _: Keyed, name: str, idempotency_key: RetryKey = None) -> Response:
     """Any operation, such as `write_many`, `review` or `settle`, with its arguments as the body."""
-    if name not in served():
+    return await _forward(request, name, idempotency_key)
+
+
+async def _forward(request: Request, operation: str, retry_key: str | None = None) -> Response:
+    """A trip to a thread costs more than a small request, so the key's check shares the work's."""
+    small = int(request.headers.get("content-length", _SMALL_BODY)) < _SMALL_BODY
+    ctx = None if small else await run_in_threadpool(authorize, request)
+    body = await request.body()
+    return await run_in_threadpool(
+        lambda: _perform(request, ctx or authorize(request), operation, body, retry_key)
+    )
+
+
+def _perform(
+    request: Request, ctx: Context, operation: str, body: bytes, retry_key: str | None
+) -> Response:
+    if operation not in served():
         raise CoveyError(
             "unknown_operation",
-            f"A team server does not offer {name[:80]!r}. It offers: {', '.join(served())}.",
+            f"A team server does not offer {operation[:80]!r}. It offers: {', '.join(served())}.",
         )
-    return await _forward(request, ctx, name, idempotency_key)
-
-
-async def _forward(
-    request: Request, ctx: Context, operation: str, retry_key: str | None = None
-) -> Response:
-    arguments = await arguments_in(request)
+    arguments = arguments_of(body)
     if (agent := arguments.pop("agent", None)) is not None:
         ctx = _as_agent(ctx, agent)
     if retry_key and operation in ("write", "correct"):
@@ -110,7 +121,7 @@ async def _forward(
         for place, item in enumerate(arguments["memories"]):
             if isinstance(item, dict):
                 item.setdefault("idempotency_key", f"{retry_key}/{place}")
-    result = await run_in_threadpool(ctx.call, operation, arguments)
+    result = ctx.call(operation, arguments)
     return answer(result_for_client(result) if _is_old_client(request) else result)
 
 
