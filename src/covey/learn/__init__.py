@@ -2,7 +2,7 @@
 
 `preparation` checks, anchors and redacts a draft (`paths`, `redaction`, `credentials`).
 `comparison` holds that `entry` against its `neighbours` (`wording`, `compare`), and `admission`
-stores it, in a `group_commit` with any others that wait.
+stores it. Writers that wait at the same time go through both together, in a `group_commit`.
 `amending` carries out an `amendment` with `changes`, `ratings`, `purging`, `quotes` and `undo`.
 `restoration` takes an export in, and `eviction` bounds episodes. `writer` does all of this for one
 `backend`, as a `memory_writer`.

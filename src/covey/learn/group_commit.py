@@ -1,6 +1,7 @@
 """Writers that wait for their turn at the same time share one transaction, and so one sync."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -9,6 +10,7 @@ from covey.model import CoveyError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_LONGEST_REST_SECONDS = 0.02
 
 
 @dataclass(eq=False)
@@ -19,13 +21,14 @@ class _Call(Generic[Item, Result]):
 
 
 class GroupCommit(Generic[Item, Result]):
-    """The first in line commits for all who are in line. Nobody waits for others to come."""
+    """The first in line commits for all who are in line. One who comes alone never waits."""
 
     def __init__(self, commit: Callable[[Sequence[Item]], list[Result]]) -> None:
         """`commit` stores all of its items or none, and gives a result for each."""
         self._commit = commit
         self._lock = threading.Lock()
         self._line: list[_Call[Item, Result]] = []
+        self._rests_until = 0.0
 
     def __call__(self, items: Sequence[Item]) -> list[Result]:
         call = _Call[Item, Result](items)
@@ -42,9 +45,15 @@ class GroupCommit(Generic[Item, Result]):
         return call.outcome
 
     def _lead(self) -> None:
-        group = list(self._line)
+        if (rest := self._rests_until - time.monotonic()) > 0:
+            time.sleep(rest)
+        group, started = list(self._line), time.monotonic()
         self._settle(group)
         with self._lock:
+            # Small commits, back to back, would take all the time that readers leave, and more.
+            if len(self._line) > 1:
+                now = time.monotonic()
+                self._rests_until = now + min(now - started, _LONGEST_REST_SECONDS)
             del self._line[: len(group)]
             for call in (*self._line[:1], *group):
                 call.woken.set()

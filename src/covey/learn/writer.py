@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from covey.learn.admission import Admission
 from covey.learn.amending import Owns, Step
 from covey.learn.amendment import Amended, Amendment
-from covey.learn.comparison import Comparer, Comparison
+from covey.learn.comparison import Comparer
 from covey.learn.entry import Entry
 from covey.learn.group_commit import GroupCommit
 from covey.learn.memory_writer import MemoryWriter
@@ -13,6 +13,8 @@ from covey.learn.restoration import restore
 from covey.model import Author, Event, Memory, Written, limits
 from covey.recall import Index
 from covey.store import Store
+
+_FEW = 16
 
 
 class StoreWriter(MemoryWriter):
@@ -26,8 +28,11 @@ class StoreWriter(MemoryWriter):
         limits.within(len(entries), limits.BATCH, "Memories in one write", "Send them in parts.")
         if not entries:
             return []
-        compared = Comparer(self._store, self._index).compare(entries)
-        return self._together(list(zip(entries, compared, strict=True)))
+        # One that must be embedded, or is one of many, would hold up all who share its turn.
+        if len(entries) > _FEW or not all(entry.embed_later for entry in entries):
+            return self._commit(entries)
+        with self._index.busy():
+            return self._together(entries)
 
     def amend(self, amendment: Amendment, by: Author) -> Amended:
         limits.within(len(amendment.ids), limits.BULK, "Memories in one change", "Choose fewer.")
@@ -50,6 +55,8 @@ class StoreWriter(MemoryWriter):
         """They keep their ids and history."""
         return restore(self._store, memories, events, withdrawn)
 
-    def _commit(self, writes: Sequence[tuple[Entry, Comparison]]) -> list[Written | None]:
+    def _commit(self, entries: Sequence[Entry]) -> list[Written | None]:
+        compared = Comparer(self._store, self._index).compare(entries)
         with self._store.transaction() as transaction:
-            return Admission(transaction, self._index).admit(writes)
+            admission = Admission(transaction, self._index)
+            return admission.admit(list(zip(entries, compared, strict=True)))

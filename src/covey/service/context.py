@@ -289,11 +289,14 @@ class Context:
     def _embed_waiting(self) -> None:
         """So that a note which was just written is found by its meaning too.
 
-        A command waits for all of a large write. A hook or a server takes the newest few.
+        A command waits for all of a large write, and a hook takes the newest few. A server that is
+        further behind takes none: its readers would queue for a task that has no end.
         """
         patient = self.router.strict and not self.caller.api_key
         deadline = time.monotonic() + (_EMBEDDING_SECONDS if patient else 0)
         for backend, scopes in self.backends():
+            if self.caller.api_key and backend.index.is_behind(scopes, by=_EMBEDDED_AT_ONCE):
+                continue
             while backend.index.embed_notes(scopes, most=_EMBEDDED_AT_ONCE):
                 if time.monotonic() >= deadline:
                     break

@@ -46,6 +46,7 @@ class Clause:
     """It says `also`, and so leaves what was said before standing."""
 
 
+@lru_cache(maxsize=256)
 def claim_of(text: str) -> str:
     """What a note's first sentence asserts. Its reason is left out."""
     # What follows is detail: a commit's body, a list, a stack trace.

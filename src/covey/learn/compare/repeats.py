@@ -44,9 +44,10 @@ def repeats(old: str, new: str) -> bool:
     )
 
 
-def _names(text: str) -> set[str]:
+@lru_cache(maxsize=256)
+def _names(text: str) -> frozenset[str]:
     """No rewording brings a new identifier, so most pairs end here, unread."""
-    return set(_IDENTIFIER.findall(text))
+    return frozenset(_IDENTIFIER.findall(text))
 
 
 @lru_cache(maxsize=256)

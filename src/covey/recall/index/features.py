@@ -91,7 +91,8 @@ def extract(memory: Memory, embedder: Embedder | None) -> Features:
     episode = memory.tier == "episode"
     heading = None if episode else memory.heading  # an episode's repeats the one before it
     said = "\n".join(filter(None, (memory.topic, heading, memory.text, memory.why)))
-    own, when = Counter(terms(" ".join((said, *memory.files)))), Counter(terms(memory.when or ""))
+    own = Counter(terms(" ".join((said, *memory.files))))
+    when = Counter(terms(memory.when) if memory.when else ())
     counts = own + when if when else own
     read = gist(memory.text) if episode and embedder else said
     # Read apart, so that a symptom is not averaged away with its cause.
@@ -100,7 +101,8 @@ def extract(memory: Memory, embedder: Embedder | None) -> Features:
     signed = [] if episode else list(dict.fromkeys(main))
     ordered = list(dict.fromkeys([*signed, *counts]))
     meanings = situation | claim
-    cues = [{_hash(t) | _CUE_BIT for t in terms(cue or "")} for cue in (memory.task, *memory.cues)]
+    given = (terms(cue) if cue else () for cue in (memory.task, *memory.cues))
+    cues = [{_hash(term) | _CUE_BIT for term in cue} for cue in given]
     signs = [meanings[term] > 0 for term in signed]
     return Features(
         passage=memory.tier == "passage",

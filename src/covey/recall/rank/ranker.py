@@ -238,6 +238,10 @@ class Index:
             state.upkeep.embed(dict(waiting[:most]), embedder)
         return len(waiting) > most
 
+    def is_behind(self, scopes: Collection[str], *, by: int) -> bool:
+        """Whether more than so many of these scopes' notes and passages wait for the model."""
+        return len(self._state.unread(scopes, by + 1)) > by
+
     def erase(self, scope: str | None = None) -> None:
         """Delete what is on disk of a scope's index, or of all. Call it after a purge."""
         self._state.upkeep.erase(scope)
