@@ -27,8 +27,9 @@ def team(request, tmp_path_factory):
     url = None
     if request.param == "postgres":
         postgres = request.getfixturevalue("postgres")
-        postgres.run("CREATE DATABASE access_table")
-        url = postgres.url("access_table")
+        name = f"access_table_{next(_numbers)}"  # A worker may come back to this module.
+        postgres.run(f"CREATE DATABASE {name}")
+        url = postgres.url(name)
     options = ("--lore", "--public-url", PUBLIC_URL)
     with TeamServer(tmp_path_factory.mktemp("server"), *options, database_url=url) as server:
         keys = {kind: server.key(kind, **grants) for kind, grants in KEYS.items() if grants}
@@ -52,24 +53,26 @@ def status_of(row, response):
 def test_each_key_gets_what_its_grants_allow_and_no_more(team, row):
     server, keys, owners = team
 
-    def head():
-        return server.request(keys["admin"], "GET", "/v1/events?after=0&limit=10000").json()["seq"]
+    def changed_since(made):
+        feed = server.request(keys["admin"], "GET", f"/v1/events?after={made['seq']}").json()
+        return feed["seq"] != made["seq"]
 
     made, statuses = None, {}
     for kind in KEYS:
-        if made is None or head() != made["seq"]:
+        if made is None:
             note = {"text": f"{SECRET} {next(_numbers)}", "key": f"fact {next(_numbers)}"}
             made = server.call(owners[row.status], "write", **note)
         response = row.send(server, keys[kind], made["id"])
         statuses[kind] = status_of(row, response)
-        if statuses[kind] >= 400:
-            assert head() == made["seq"], f"a refusal of {kind} changed the store"
+        refused = statuses[kind] >= 400
+        assert not (refused and changed_since(made)), f"a refusal of {kind} changed the store"
         if kind not in READERS:
             assert "zebra" not in response.text, kind
             assert statuses[kind] in (401, 404) or made["id"] not in response.text, kind
         if kind in INVALID or (kind == "outsider" and statuses[kind] < 400):
             assert SCOPE not in response.text, kind
-        made = made if statuses[kind] >= 400 or row.covers.startswith("GET") else None
+        if not refused and (not row.covers.startswith("GET") or changed_since(made)):
+            made = None
     assert statuses == row.expect
 
 

@@ -50,8 +50,9 @@ def site(url):
 # Not for the session: while Playwright runs, no other test in the process can use asyncio.
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    if (chromium := shutil.which("chromium")) is None:
-        (pytest.fail if _IN_CI else pytest.skip)("chromium is not on PATH")
+    # The shell is the same engine without the browser's own windows, which cost more than a test.
+    if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
+        (pytest.fail if _IN_CI else pytest.skip)("install chromium-headless-shell or chromium")
     env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:

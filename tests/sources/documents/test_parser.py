@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from contextlib import closing
 
@@ -9,6 +10,10 @@ from covey.sources.documents import Parser
 from tests.support.documents import needs_ocr, pdf, picture
 
 LONG = pdf(*[["A line of text."]] * 2000)
+TOO_WIDE = """
+from covey.sources.documents import Parser
+Parser(memory_bytes=2**20).read(b"<p>" + b"<b>x</b>" * 1_000_000, "wide.html")
+"""
 
 
 def children():
@@ -40,9 +45,9 @@ def test_a_parser_that_takes_too_long_is_ended():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on the parser's memory")
 def test_a_parser_that_takes_too_much_memory_is_ended():
-    page = b"<p>" + b"<b>x</b>" * 1_000_000
-    with closing(Parser(memory_bytes=2**20)) as parser, pytest.raises(CoveyError, match="memory"):
-        parser.read(page, "wide.html")
+    # From a small process, since the child's limit is counted from its parent's peak.
+    done = subprocess.run([sys.executable, "-c", TOO_WIDE], capture_output=True, encoding="utf-8")
+    assert "CoveyError: wide.html takes over 1 MB of memory" in done.stderr
 
 
 @needs_ocr
