@@ -19,6 +19,8 @@ Reading = tuple[str, ...]
 _QUOTED = re.compile(r"[`\"“]([^`\"“”]+)[`\"”]")
 _IDENTIFIER = re.compile(r"\b[a-z]++(?:_|[A-Z])\w*")
 _LINKS = {english.stem(word) for word in ("because", "so", "if", "unless")}
+_RESPELLED = 16
+"""So many words may differ between a short text and its rewording, with those of both counted."""
 _DEMANDS = ("must", "should")
 _FRONTED = english.CONDITIONS | _LINKS
 
@@ -34,7 +36,8 @@ class _Readings(NamedTuple):
 def repeats(old: str, new: str) -> bool:
     if not _names(new) <= _names(old):
         return False
-    alike = [text for text in {old, without_reason(old)} if _content(text) == _content(new)]
+    near = (text for text in {old, without_reason(old)} if not _are_far_apart(text, new))
+    alike = [text for text in near if _content(text) == _content(new)]
     if not alike or _differ_in_a_name(old, new):
         return False
     said = _readings(new)
@@ -55,6 +58,12 @@ def _content(text: str) -> frozenset[str]:
     """Texts that differ in this differ in every reading, and it costs far less to find."""
     words = (word for word in read_words(text) if word.raw not in ("all", "where"))
     return frozenset(word.stem for word in words if word.kind != "grammar")
+
+
+def _are_far_apart(old: str, new: str) -> bool:
+    """No rewording respells most words of a long text, and those are slow to read."""
+    first, second = set(old.lower().split()), set(new.lower().split())
+    return len(first ^ second) > max(_RESPELLED, (len(first) + len(second)) * 2 // 3)
 
 
 def _differ_in_a_name(old: str, new: str) -> bool:
