@@ -46,7 +46,7 @@ def run(options: Options) -> None:
                         costs += [[store, *row] for row in trial.costs(seconds)]
                     mixed.append([store, workers, *trial.mixed(5 * seconds)])
                     writes = trial.most(trial.writing, seconds)
-                    most.append([store, workers, packs, writes, trial.embedding(seconds)])
+                    most.append([store, workers, packs, writes, trial.embedding(2 * seconds)])
     header = ["Store", "Work", "Median, ms", "Server's CPU, ms", "PostgreSQL's"]
     table(f"One client, one worker and {size:,} memories in one scope", header, costs)
     header = ["Store", "Workers", "Writes a second", "Median, ms", "p99", "Packs a second"]
@@ -101,7 +101,7 @@ class Trial:
         for label, crowd in {
             "A laptop asks what is new": Crowd(lambda: ("changes", {"after": head}), 1),
             "Pack": Crowd(self.asking, 1),
-            "Write, and its embedding": Crowd(self.writing, 1, rate=40),
+            "Write, and its embedding": Crowd(self.writing, 1, rate=25),
         }.items():
             before = self._cpu()
             (times,) = self.load(seconds, crowd)
