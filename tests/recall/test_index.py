@@ -208,6 +208,28 @@ def test_notes_are_embedded_before_episodes_and_the_newest_first(library, monkey
     assert read == ["note", "2025", "2024", "2023"]
 
 
+def test_replicas_that_keep_step_embed_different_memories(library, monkeypatch):
+    with library.store.transaction() as transaction:
+        for number in range(640):
+            bare = Memory(id=f"m{number}", scope="team:a", text=f"n{number}", at="", recorded_at="")
+            transaction.put(bare, "created", Author())
+    other, read, meanwhile = Index(library.store), [], []
+
+    def embed(_, text):
+        read.append(text)
+        if meanwhile:
+            meanwhile.pop()()
+        return {}
+
+    monkeypatch.setattr(Embedder, "embed", embed)
+    random.seed(0)
+    while library.index.status().pending:
+        meanwhile.append(other.maintain)  # a whole step of the other, amid each of this one's
+        library.index.maintain()
+    assert len(set(read)) == 640
+    assert len(read) < 800
+
+
 def test_a_brief_does_not_wait_for_another_projects_load(library, no_model, monkeypatch):
     note = library.add(WEBHOOKS)
     loading, answered, batches = threading.Event(), threading.Event(), saved.SavedFeatures.batches

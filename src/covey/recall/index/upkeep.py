@@ -1,6 +1,7 @@
 """An index's background work: embedding what waits, and keeping large scopes on disk."""
 
 import heapq
+import random
 import threading
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping
@@ -15,6 +16,8 @@ from covey.text.embedder import Embedder
 
 _STEP = 32
 """How many memories one step embeds."""
+_SHARED_STEP = 256
+"""Replicas draw their steps from this many, or they would all embed the same ones."""
 _LEAST_CHANGES = 200
 """A scope is saved after this many changes, or after one for each `_ROWS_A_CHANGE` of its rows."""
 _ROWS_A_CHANGE = 64
@@ -46,6 +49,8 @@ class Upkeep:
         self._changes = Counter[str]()
         """For each scope, how much a start would have to read from the store."""
         self._saved_rows = Counter[str]()
+        self._shared = False
+        """Whether another process embedded any of the last step's memories."""
         self._unchecked: set[str] = set()
         """Scopes whose files have not been compared with their checksums."""
 
@@ -60,30 +65,30 @@ class Upkeep:
         self._cache.drop_idle()
         with self._lock:
             self._catch_up()
-            turns = heapq.nlargest(_STEP, self._turns.values()) if embedder else []
+            turns = self._next_turns() if embedder else []
             unchecked, self._unchecked = self._unchecked, set()
         for scope in unchecked:
             if not self._files.is_sound(scope):
                 self.erase(scope)
                 self._cache.drop(scope)
         if embedder and turns:
-            self.embed({turn.id: turn.scope for turn in turns}, embedder, give_way)
+            self._shared = self.embed({turn.id: turn.scope for turn in turns}, embedder, give_way)
         if due := self._due():
             self._save(due[0])
         return bool(embedder and self.pending()) or len(due) > 1
 
     def embed(
         self, batch: Mapping[str, str], embedder: Embedder, give_way: Callable[[], object] = bool
-    ) -> None:
-        """Embed these ids, each given with its scope, but for any that another has embedded."""
+    ) -> bool:
+        """Embed these ids, each given with its scope. True if another was first with any."""
         scopes = {scope: {key for key in batch if batch[key] == scope} for scope in batch.values()}
-        found = (self._features.of(scope, ids) for scope, ids in scopes.items())
-        unread = {key for some in found for key in some if not some[key].model}
+        unread = self._unread(scopes)
         memories = self._store.get([key for key in batch if key in unread])
         features = {}
         for key, memory in memories.items():
             give_way()
             features[key] = extract(memory, embedder)
+        overtaken = len(self._unread(scopes)) < len(batch)
         if features:
             with self._store.transaction() as transaction:
                 for key, memory in transaction.get(memories).items():
@@ -93,6 +98,7 @@ class Upkeep:
         for scope, ids in scopes.items():
             self._cache.refresh(scope, ids)
             self._embedded.append((scope, ids))
+        return overtaken
 
     def erase(self, scope: str | None = None) -> None:
         """Delete a scope's file, or all files. A save that has begun ends first."""
@@ -100,6 +106,14 @@ class Upkeep:
             self._files.delete(scope)
             for each in [scope] if scope else list(self._saved_rows):
                 self._changes[each] += self._saved_rows.pop(each, 0)
+
+    def _next_turns(self) -> list[_Turn]:
+        turns = heapq.nlargest(_SHARED_STEP if self._shared else _STEP, self._turns.values())
+        return random.sample(turns, _STEP) if len(turns) > _STEP else turns
+
+    def _unread(self, scopes: Mapping[str, set[str]]) -> set[str]:
+        found = (self._features.of(scope, ids) for scope, ids in scopes.items())
+        return {key for some in found for key in some if not some[key].model}
 
     def _due(self) -> list[str]:
         return [
