@@ -25,6 +25,6 @@ def test_a_servers_reader_embeds_a_few_that_wait_but_leaves_a_long_queue_to_the_
     assert ctx.call("search", {"query": "car storage location"}).memories[0].id == cars.id
     assert service.local.index.status().pending == 0
 
-    queues = [ctx.call("write", {"text": f"Queue q{n}x drains hourly"}) for n in range(5)]
+    queues = [ctx.call("write", {"text": f"Queue q{n}x drains hourly"}) for n in range(8)]
     assert ctx.call("search", {"query": "q0x"}).memories[0].id == queues[0].id
-    assert service.local.index.status().pending == 5
+    assert service.local.index.status().pending == 8

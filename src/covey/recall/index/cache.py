@@ -81,13 +81,19 @@ class IndexCache:
     def current(self, scopes: Collection[str]) -> Iterator[list[ScopeIndex]]:
         """The indexes of these scopes, with every committed change, for this thread alone."""
         followers = [self._follower(scope) for scope in sorted(set(scopes))]
-        for follower in followers:  # one at a time: a long load must not hold a shared scope
+        for follower in followers[1:]:  # one at a time: a long load must not hold a shared scope
             with follower.lock:
                 follower.catch_up()
         with ExitStack() as held:
             for follower in followers:  # always in one order, or two readers could deadlock
                 held.enter_context(follower.lock)
+                if follower is followers[0]:  # only now, so that it is queued for once
+                    follower.catch_up()
             yield [follower.index for follower in followers]
+
+    def glance(self, scopes: Collection[str]) -> list[ScopeIndex]:
+        """Without a wait. They may be behind the feed and in use, so only count their rows."""
+        return [self._follower(scope).index for scope in set(scopes)]
 
     def refresh(self, scope: str, ids: set[str]) -> None:
         """Take in features that were saved anew, which the feed does not tell of."""

@@ -84,6 +84,9 @@ class Segment:
         latest = rows[np.argsort(self.times[rows], kind="stable")[::-1]]
         return [self.ids[row] for row in latest[:most]]
 
+    def count_unread(self) -> int:
+        return int(np.count_nonzero(self._unread))
+
     def spread(self, terms: Hashes) -> Rows:
         """How many memories hold each term."""
         return self._postings.spread(terms)

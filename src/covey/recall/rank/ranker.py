@@ -157,7 +157,8 @@ class Index:
         state = self._state
         with self.busy():
             encoded = state.encoded(query)
-            with state.cache.current(scopes) as indexes:
+            # With none to read, it need not queue behind those who rank these scopes' notes.
+            with state.cache.current(scopes if self._has_episodes(scopes) else ()) as indexes:
                 yield EpisodeView(
                     query=encoded,
                     segments=[index.episodes for index in indexes if index.episodes.rows],
@@ -239,8 +240,9 @@ class Index:
         return len(waiting) > most
 
     def is_behind(self, scopes: Collection[str], *, by: int) -> bool:
-        """Whether more than so many of these scopes' notes and passages wait for the model."""
-        return len(self._state.unread(scopes, by + 1)) > by
+        """Whether more than so many notes and passages waited for the model at the last read."""
+        indexes = self._state.cache.glance(scopes)
+        return sum(segment.count_unread() for index in indexes for segment in index) > by
 
     def erase(self, scope: str | None = None) -> None:
         """Delete what is on disk of a scope's index, or of all. Call it after a purge."""
@@ -250,6 +252,12 @@ class Index:
         state = self._state
         mode: Literal["hybrid", "keywords"] = "hybrid" if state.embedder else "keywords"
         return IndexStatus(model=state.model, mode=mode, pending=state.upkeep.pending())
+
+    def _has_episodes(self, scopes: Collection[str]) -> bool:
+        if any(index.episodes.ids for index in self._state.cache.glance(scopes)):
+            return True
+        stored = Selection(scopes=scopes, statuses=["active"], tier="episode")
+        return bool(self._store.find(stored, limit=1))
 
     def _give_way(self) -> None:
         with self._reader_left:
