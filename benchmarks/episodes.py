@@ -17,8 +17,8 @@ from covey.text import count_tokens
 
 Row = dict[str, Any]
 
-_SETS = ROOT / "benchmarks" / "data" / "conversations"
-_TUNED_ON = ("amytis", "cipher-box")
+SETS = ROOT / "benchmarks" / "data" / "conversations"
+TUNED_ON = ("agent-swarm", "amytis", "cipher-box", "code-insights")
 _QUIET_TOKENS = 300
 _START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
@@ -34,16 +34,10 @@ def planted(options: Options) -> None:
     if not folder.is_dir():
         print(f"Skipped sde-bench, since {folder} is absent.")
         return
-    tasks, decoys = _rows(folder / "tasks.jsonl"), _rows(folder / "decoys.jsonl")
     rows = []
     for source in ("chats", "commits"):
         with sandbox() as box:
-            plant(
-                box,
-                tasks,
-                [each["turns"] for each in decoys[: 5 if options.quick else None]],
-                source,
-            )
+            tasks = plant(box, folder, source, decoys=5 if options.quick else None)
             heard = [hear(box, task["id"], task["bug_report"], [task["module"]]) for task in tasks]
         reached = [is_reached(task, source, text) for task, text in zip(tasks, heard, strict=True)]
         rows.append([source, f"{sum(reached)} of {len(tasks)}", _mean_tokens(heard)])
@@ -54,7 +48,7 @@ def planted(options: Options) -> None:
 def real(options: Options) -> None:
     """Public conversations, each set at `conversations/NAME/{repo,transcripts}` in the corpora."""
     rows = []
-    for path in sorted(_SETS.glob("*.json"))[: 1 if options.quick else None]:
+    for path in sorted(SETS.glob("*.json"))[: 1 if options.quick else None]:
         folder = options.corpora / "conversations" / path.stem
         if not folder.is_dir():
             print(f"Skipped {path.stem}, since {folder} is absent.")
@@ -66,7 +60,7 @@ def real(options: Options) -> None:
                 hear(box, t["id"], t["query"], t["files"], t["description"], t["agent"])
                 for t in tasks
             ]
-        use = "tuned on" if path.stem in _TUNED_ON else "held out"
+        use = "tuned on" if path.stem in TUNED_ON else "held out"
         rows.append([path.stem, use, *measures(tasks, heard)])
         options.keep(path.stem, dict(zip((task["id"] for task in tasks), heard, strict=True)))
     quiet = f"Unrelated, under {_QUIET_TOKENS} tokens"
@@ -94,27 +88,37 @@ def has_fact(task: Row, heard: str) -> bool:
 
 
 def is_reached(task: Row, source: str, heard: str) -> bool:
-    """Four fifths of the words that the policy shares with its source, and the report lacks."""
-    said = " ".join(turn["text"] for chat in task["chats"] for turn in chat)
-    shared = _words(task["policy"]) & _words(said if source == "chats" else task["commit"])
-    wanted = shared - _words(task["bug_report"])
-    return len(wanted & _words(heard)) >= 0.8 * len(wanted)
+    return share_of_policy(task, source, heard) >= 0.8
 
 
-def plant(box: Sandbox, tasks: Sequence[Row], decoys: Sequence[list[Row]], source: str) -> None:
-    """One repository with every task's code, and transcripts where Claude Code keeps them."""
+def share_of_policy(task: Row, source: str, heard: str) -> float:
+    """Of the words that the policy shares with its source, and that the report lacks."""
+    wanted = _words(task["policy"]) & _words(source_of(task, source)) - _words(task["bug_report"])
+    return len(wanted & _words(heard)) / len(wanted) if wanted else 1
+
+
+def source_of(task: Row, source: str) -> str:
+    turns = (turn["text"] for chat in task["chats"] for turn in chat)
+    return " ".join(turns) if source == "chats" else task["commit"]
+
+
+def plant(box: Sandbox, folder: Path, source: str, *, decoys: int | None = None) -> list[Row]:
+    """Gives the tasks. One repository holds their code, and the chats lie among its transcripts."""
+    tasks = _rows(folder / "tasks.jsonl")
     for task in tasks:
         module = box.project / task["module"]
         module.parent.mkdir(parents=True, exist_ok=True)
         if source == "commits":
             _commit(box, module, task["correct_code"], task["commit"])
         _commit(box, module, task["buggy_code"], f"Tidy {task['package']}")
-    chats = [*decoys, *(chat for task in tasks if source == "chats" for chat in task["chats"])]
+    chats = [each["turns"] for each in _rows(folder / "decoys.jsonl")[:decoys]]
+    chats += [chat for task in tasks if source == "chats" for chat in task["chats"]]
     for day, chat in enumerate(chats):
         session = str(uuid.UUID(int=day))
         rows = (_row(box, session, day, place, turn) for place, turn in enumerate(chat))
         (_transcripts(box) / f"{session}.jsonl").write_text("".join(rows), encoding="utf-8")
     _import(box)
+    return tasks
 
 
 def bring_in(box: Sandbox, folder: Path) -> None:

@@ -174,3 +174,21 @@ def test_episodes_that_are_turned_off_are_not_sent(machine, main):
     talk(machine, RETRIES)
     machine.configure('episodes = "off"')
     assert not ids(main.spawn(TASK).brief)
+
+
+def test_one_item_of_a_long_list_is_quoted_beside_a_better_conversation(machine, main):
+    talk(machine, RETRIES)
+    others = [
+        f"- Renamed helper number {n} in the sidebar and updated its stories" for n in range(40)
+    ]
+    jitter = "- Jitter on gateway retry attempts was dropped, because it broke the 429 accounting"
+    talk(machine, [("Go through the review", "\n".join([*others[:20], jitter, *others[20:]]))])
+    brief = main.spawn(f"{TASK} Add jitter if it helps.").brief
+    assert "keep it at four" in brief and jitter in brief
+    assert brief.count("Renamed helper") < 10
+
+
+def test_a_command_that_follows_a_match_is_not_quoted_as_its_reply(machine, main):
+    talk(machine, [RETRIES[0], ("/commit", "Created one for the staged files.")])
+    brief = main.spawn(TASK).brief
+    assert "lower that to two" in brief and "/commit" not in brief

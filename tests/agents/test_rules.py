@@ -142,3 +142,28 @@ def test_a_command_or_an_edit_brings_the_note_that_quotes_it(machine, main, proj
     assert agent.step("Edit", **edit, new_string="pid = os.fork()\nprint(pid)") == ""
     edit["old_string"] = "pass"
     assert "deadlocks" in agent.step("Edit", **edit, new_string="child = os.fork()")
+
+
+def test_each_brief_has_the_rules_as_they_now_stand(machine, main):
+    def heard():
+        return main.spawn(FEATURE, "general-purpose").brief
+
+    first = rule(machine, MOCKS)
+    assert MOCKS in heard()
+    rule(machine, "Sign every commit with gitsign")
+    assert MOCKS in (brief := heard())
+    assert "gitsign" in brief
+    machine.call("forget", id=first)
+    assert MOCKS not in (brief := heard())
+    assert "gitsign" in brief
+
+
+def test_an_unlikely_line_of_an_instruction_file_is_not_pushed_as_a_users_rule_is(
+    machine, main, many
+):
+    source = Source(type="instructions", uri="GEMINI.md")
+    text = "Prefer small functions when you write code"
+    drafts(machine, Draft(text=f"{text} in the shop", kind="convention", source=source))
+    assert text not in main.spawn("Refactor it.", "general-purpose").brief
+    rule(machine, text, when="writing code")
+    assert text in main.spawn("Refactor it.", "general-purpose").brief

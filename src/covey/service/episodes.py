@@ -30,7 +30,6 @@ def stretches_for(
     wanted: Callable[[Memory], bool] = lambda _: True,
     among: Collection[str] | None = None,
     gated: bool = True,
-    limit: int = 3,
 ) -> list[Stretch]:
     """The stretches that are worth sending unasked. Without `gated`, the best of `among`."""
     if ctx.settings.episodes == "off":
@@ -45,9 +44,8 @@ def stretches_for(
                 wanted=lambda each: worth_pushing(each) and wanted(each),
                 among=among,
                 least=least,
-                limit=limit,
             )
-    return found
+    return sorted(found, key=lambda stretch: -stretch.score)
 
 
 def quoted_for(ctx: Context, query: Query, tokens: int) -> list[Candidate]:

@@ -31,13 +31,7 @@ def add_episodes(brief: BriefBuilder, query: Query) -> None:
     """The turns that settle something about a task."""
     if brief.episode_room:
         found = stretches_for(brief.ctx, query, wanted=_unheard(brief))
-        alone = len(found) == 1
-        _offer(
-            brief,
-            found,
-            int(brief.episode_room * (1 if alone else _AT_THE_START)),
-            "matches the task",
-        )
+        _offer(brief, found, int(brief.episode_room * _AT_THE_START), "matches the task")
 
 
 def add_new_episodes(brief: BriefBuilder, arrived: Sequence[Memory]) -> None:
@@ -47,7 +41,7 @@ def add_new_episodes(brief: BriefBuilder, arrived: Sequence[Memory]) -> None:
     ids = [each.id for each in arrived if each.tier == "episode" and not is_by(each, brief.agent)]
     if ids and brief.agent.id and task.text and brief.episode_room:
         query = brief.ask(task.text, task.description)
-        found = stretches_for(brief.ctx, query, wanted=_unheard(brief), among=ids, limit=1)
+        found = stretches_for(brief.ctx, query, wanted=_unheard(brief), among=ids)
         _offer(brief, found, brief.episode_room // 2, "new, and matches the task")
 
 
@@ -100,11 +94,7 @@ def _add_citing(
 
     def best(among: Iterable[Memory], *, gated: bool) -> list[Stretch]:
         ids = [each.id for each in among]
-        return (
-            stretches_for(brief.ctx, query, wanted=wanted, among=ids, gated=gated, limit=1)
-            if ids
-            else []
-        )
+        return stretches_for(brief.ctx, query, wanted=wanted, among=ids, gated=gated) if ids else []
 
     def symbols(episode: Memory) -> set[str]:
         return {name for a in episode.anchors if a.path in names for name in a.identifiers}
@@ -139,8 +129,9 @@ def _offer(brief: BriefBuilder, found: Sequence[Stretch], tokens: int, reason: s
     candidates = quote(found, room, reason=reason, told=told)
     brief.offer(candidates)
     sent = {each.memory.id for each in candidates}
-    others = (e.id for each in found if each.best.id in sent for e in each.episodes)
-    extend(brief.agent.has, (id_ for id_ in others if id_ not in sent))
+    for stretch in found:
+        if sent & (ids := dict.fromkeys(each.id for each in stretch.episodes)).keys():
+            extend(brief.agent.has, (id_ for id_ in ids if id_ not in sent))
 
 
 def _reported(brief: BriefBuilder) -> set[tuple[str | None, str | None]]:

@@ -11,19 +11,20 @@ from covey.agents.host import Action
 from covey.agents.state import extend
 from covey.model import Memory
 from covey.recall import Candidate
+from covey.recall.index.features import Numbers
 from covey.recall.pack.reach import within
 from covey.recall.rules.activities import Role, role_of, shown_in
 from covey.recall.rules.need import Needs, Situation
 
 _FEW = 1.3
 """Rules are few up to this many budgets. All are then offered, the least likely last."""
-_AT_THE_START = 0.85
+_AT_THE_START = 0.8
 """The share of the budget that a task may take. The rest waits for what the agent then does."""
 _SHORTEST_RULE = 20
 _DOING_CHARS = 600
 
 # In log-odds.
-_WORTH_SENDING, _WORTH_SENDING_A_READER = -2.9, -0.8
+_WORTH_SENDING, _WORTH_SENDING_SPARINGLY = -2.9, -0.8
 _NEW_EVIDENCE = 0.4
 _ITS_OWN_PATHS = 1.0
 _THIS_CONVERSATION = 1.5
@@ -61,10 +62,20 @@ class _Applicable:
         ]
         return replace(needs, odds=needs.odds + more)
 
-    def likeliest(self, needs: Needs, floor: float = -np.inf) -> Iterator[tuple[int, Memory]]:
-        """Each rule at or over the floor, with its row."""
+    def likeliest(
+        self, needs: Needs, floor: Numbers | float = -np.inf
+    ) -> Iterator[tuple[int, Memory]]:
+        """Each rule at or over its floor, with its row."""
         order = np.argsort(-needs.odds, kind="stable")
-        return ((row, self.rules[row]) for row in order[needs.odds[order] >= floor].tolist())
+        return ((row, self.rules[row]) for row in order[(needs.odds >= floor)[order]].tolist())
+
+    def floors(self, situation: Situation) -> Numbers:
+        """An instruction file has hundreds of lines, of which a user would repeat only a few."""
+        strict = [
+            situation.role == "reads" or (rule.source.type == "instructions" and not rule.reach)
+            for rule in self.rules
+        ]
+        return np.where(strict, _WORTH_SENDING_SPARINGLY, _WORTH_SENDING)
 
 
 def add_rules(brief: BriefBuilder) -> None:
@@ -83,7 +94,7 @@ def add_rules(brief: BriefBuilder) -> None:
     matching = {each.memory.id: each.memory for each in brief.rules}
     room = held.budget * _AT_THE_START - sum(map(held.book.cost, matching.values()))
     needs = held.needs(situation)
-    for row, rule in held.likeliest(needs, _floor(situation)):
+    for row, rule in held.likeliest(needs, held.floors(situation)):
         if rule.id not in matching and (cost := held.book.cost(rule)) <= room:
             room -= cost
             brief.offer([_candidate(rule, needs, row)])
@@ -108,7 +119,7 @@ def add_rules_for(brief: BriefBuilder, done: Sequence[Action], files: Sequence[s
         return
     needs = held.needs(now)
     moved = needs.odds - held.needs(before).odds >= _NEW_EVIDENCE
-    for row, rule in held.likeliest(needs, _floor(now)):
+    for row, rule in held.likeliest(needs, held.floors(now)):
         if moved[row] or (rule.reach and within(rule.reach, files)):
             brief.offer([_candidate(rule, needs, row)])
 
@@ -123,7 +134,3 @@ def _situation(brief: BriefBuilder) -> Situation:
 def _candidate(rule: Memory, needs: Needs, row: int) -> Candidate:
     score = float(1 / (1 + np.exp(-needs.odds[row])))
     return Candidate(memory=rule, score=score, relevant=True, reason=needs.reason(row))
-
-
-def _floor(situation: Situation) -> float:
-    return _WORTH_SENDING_A_READER if situation.role == "reads" else _WORTH_SENDING

@@ -1,15 +1,17 @@
 """An episode as the pieces that may be quoted from it. None is ever cut in mid-sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from covey.model import Memory
 from covey.model.episode import split_turns
 from covey.recall.index.features import hashes
 from covey.text import count_tokens, sentences, terms
 
-_PARAGRAPH_CHARS = 700
+_PARAGRAPH_CHARS, _ITEMS_CHARS = 480, 280
+_ITEM = re.compile(r"\n(?=(?:[-*•]|\d+\.) |\|)")
 _BLOCK = re.compile(r"(?m)^ *```(?s:.*?)(?:^ *``` *$|\Z)|(?:^(?! *```)[^\S\n]*\S.*\n?)+")
 _MARKUP = re.compile(r"(?m)\*\*|^#+ |^ *```\w*|^[-|: ]{3,}$|(?<=\|) {2,}| {2,}(?=\|)")
 _LEAD_IN_CHARS = 80
@@ -29,6 +31,7 @@ class Paragraph:
     text: str
     tokens: int
     terms: frozenset[int]
+    reasons: int
     code: bool
     last_turn: bool
     place: int
@@ -37,27 +40,14 @@ class Paragraph:
     """How many follow it in its turn."""
 
 
-def paragraphs(episode: Memory) -> list[Paragraph]:
+def paragraphs(episode: Memory) -> tuple[Paragraph, ...]:
     """In the order said."""
-    found = []
-    turns = split_turns(episode.text)
-    for turn, (speaker, said) in enumerate(turns):
-        pieces = list(_pieces(said))
-        found += [
-            Paragraph(
-                turn=turn,
-                speaker=speaker,
-                text=text,
-                tokens=count_tokens(text),
-                terms=frozenset(hashes(terms(text)).tolist()),
-                code=code,
-                last_turn=turn == len(turns) - 1,
-                place=place,
-                rest=len(pieces) - 1 - place,
-            )
-            for place, (text, code) in enumerate(pieces)
-        ]
-    return found
+    return _paragraphs(episode.text)
+
+
+def opening(episode: Memory) -> Paragraph | None:
+    """The first of `paragraphs`, without the work for the others."""
+    return next(_each_paragraph(episode.text), None)
 
 
 def reasons_in(text: str) -> int:
@@ -74,21 +64,52 @@ def _pieces(said: str) -> Iterator[tuple[str, bool]]:
         if len(text) < _LEAD_IN_CHARS and block.lstrip().startswith(("#", "**")) and not heading:
             heading = text
         elif text and not _TRAILERS.fullmatch(text):
-            for piece in _split(f"{heading}\n{text}".strip()):
-                yield " ".join(piece.split()), code
-            heading = ""
+            for piece in _split(text):
+                yield " ".join(f"{heading} {piece}".split()), code
+                heading = ""
     if heading:
         yield heading, False
 
 
+@lru_cache(maxsize=100)
+def _paragraphs(text: str) -> tuple[Paragraph, ...]:
+    return tuple(_each_paragraph(text))
+
+
+def _each_paragraph(text: str) -> Iterator[Paragraph]:
+    turns = split_turns(text)
+    for turn, (speaker, said) in enumerate(turns):
+        pieces = list(_pieces(said))
+        for place, (piece, code) in enumerate(pieces):
+            yield Paragraph(
+                turn=turn,
+                speaker=speaker,
+                text=piece,
+                tokens=count_tokens(piece),
+                terms=frozenset(hashes(set(terms(piece))).tolist()),
+                reasons=reasons_in(piece),
+                code=code,
+                last_turn=turn == len(turns) - 1,
+                place=place,
+                rest=len(pieces) - 1 - place,
+            )
+
+
 def _split(text: str) -> Iterator[str]:
+    """A long list by its items, a long table by its rows, and long prose by its sentences."""
     if len(text) <= _PARAGRAPH_CHARS:
         yield text
         return
-    piece = ""
-    for sentence in sentences(text):
-        if piece and len(piece) + len(sentence) > _PARAGRAPH_CHARS // 2:
-            yield piece
-            piece = ""
-        piece += f" {sentence}"
-    yield piece
+    for items in _joined(_ITEM.split(text), _ITEMS_CHARS):
+        short = len(items) <= _PARAGRAPH_CHARS
+        yield from [items] if short else _joined(sentences(items), _PARAGRAPH_CHARS)
+
+
+def _joined(parts: Iterable[str], chars: int) -> Iterator[str]:
+    joined = ""
+    for part in parts:
+        if joined and len(joined) + len(part) > chars:
+            yield joined
+            joined = ""
+        joined += f"\n{part}"
+    yield joined

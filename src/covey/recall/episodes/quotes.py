@@ -1,71 +1,135 @@
 """The second step: which paragraphs of some stretches to send, within a budget."""
 
-import math
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
-from covey.recall.episodes.paragraphs import Paragraph, paragraphs, reasons_in
+from covey.recall.episodes.paragraphs import Paragraph, opening
 from covey.recall.episodes.scores import as_probability
 from covey.recall.episodes.stretches import Stretch
+from covey.recall.episodes.worth import Piece, pieces_of, worth_of
 from covey.recall.query import Candidate
 from covey.text import count_tokens
 
 HEAD_TOKENS = 45
 """About what an episode's id, kind, date and labels take."""
-_TURN_TOKENS = 8
-"""The most that a speaker's name, and the marks for what is left out, add to a paragraph."""
-_REPLY_TOKENS, _REPLY_SHARE = 50, 0.7
-_BEFORE = 0.7
-"""What led up to a match counts for less than what came of it."""
-_USER = 0.8
-_LEAST_WORTH = 0.3
-"""Below this share of the best paragraph's worth, one is left out though there is room."""
+_TURN_TOKENS = 5
+"""What a speaker's name, and the marks for what is left out, add to a paragraph."""
+_REPLY_TOKENS = 50
+_LEAST_WORTH = 0.025
+"""The chance of being needed at which a paragraph of the usual length is worth its tokens."""
+_USUAL_TOKENS, _THRIFT = 80, 0.7
+_WHOLE_COMMIT_TOKENS = 350
+
+_Key = tuple[str, int, int]
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class _Piece:
-    stretch: int
-    episode: int
-    order: int
-    worth: float
-    paragraph: Paragraph
+class _Choice:
+    """Paragraphs taken one by one, each with all that must not be left out beside it."""
+
+    def __init__(self, stretches: Sequence[Stretch], budget: int, told: Collection[str]) -> None:
+        self.chosen: dict[str, dict[_Key, Piece]] = {}
+        """By the id of each stretch's best episode."""
+        self._left, self._told = budget, told
+        every = pieces_of(stretches)
+        weighed = zip(worth_of(every).tolist() if every else (), every, strict=True)
+        self.ranked = sorted(
+            (
+                (worth / ((piece.paragraph.tokens + 20) / _USUAL_TOKENS) ** _THRIFT, piece)
+                for worth, piece in weighed
+                if piece.episode.id not in told
+            ),
+            key=lambda each: -each[0],
+        )
+        self._by_episode: dict[str, list[Piece]] = defaultdict(list)
+        self._best: dict[str, Piece] = {}
+        for _, piece in self.ranked:
+            self._by_episode[piece.episode.id].append(piece)
+            self._best.setdefault(piece.stretch.best.id, piece)
+
+    def take(self, piece: Piece) -> bool:
+        """Add it with the later words on it. False if they do not all fit."""
+        new = {
+            _key(each): each
+            for each in self._with_later_words(piece)
+            if _key(each) not in self.chosen.get(each.stretch.best.id, ())
+        }
+        stretches = {each.stretch.best.id: each.stretch for each in new.values()}
+        cost = sum(each.paragraph.tokens + _TURN_TOKENS for each in new.values()) + sum(
+            HEAD_TOKENS + count_tokens(_order(stretch.later))
+            for id_, stretch in stretches.items()
+            if id_ not in self.chosen
+        )
+        if cost > self._left:
+            return False
+        self._left -= cost
+        for key, each in new.items():
+            self.chosen.setdefault(each.stretch.best.id, {})[key] = each
+        return True
+
+    def _with_later_words(self, piece: Piece) -> Iterator[Piece]:
+        stretch = piece.stretch
+        yield piece
+        yield from self._pushback(piece)
+        if piece.episode.at < stretch.last.at:
+            closing = self._by_episode[stretch.last.id]
+            asked = [each for each in closing if each.paragraph.speaker == "User"]
+            for each in (*asked[:1], *[each for each in closing if each not in asked][:1]):
+                yield each
+                yield from self._pushback(each)
+        if later := self._best.get(stretch.later or ""):
+            yield from self._with_later_words(later)
+
+    def _pushback(self, piece: Piece) -> Iterator[Piece]:
+        """The user's reply, unless it is long enough to be on a subject of its own."""
+        reply = piece.stretch.replies.get(piece.episode.id)
+        if reply and reply.id not in self._told and (said := opening(reply)):
+            short = said.tokens <= (_REPLY_TOKENS if said.reasons else _REPLY_TOKENS // 3)
+            if said.speaker == "User" and short and not said.text.startswith("/"):
+                yield Piece(piece.stretch, reply, said)
 
 
 def quote(
     stretches: Sequence[Stretch], budget: int, *, reason: str, told: Collection[str] = ()
 ) -> list[Candidate]:
-    """A candidate for each stretch of which something fits and is not yet `told`."""
-    top = max([1e-3, *(stretch.score for stretch in stretches)])
-    pieces = [
-        piece
-        for number, stretch in enumerate(stretches)
-        if stretch.best.id not in told
-        for piece in _pieces(number, stretch, max(stretch.score, 1e-3) / top, told)
-    ]
-    chosen: set[_Piece] = set()
-    sent = set(told)
-    for number, stretch in enumerate(stretches):
-        core = _core([piece for piece in pieces if piece.stretch == number], stretch)
-        head = HEAD_TOKENS + count_tokens(_order_of(stretch))
-        cost = head + sum(piece.paragraph.tokens + _TURN_TOKENS for piece in core)
-        if core and cost <= budget and (stretch.later is None or stretch.later in sent):
-            chosen |= core
-            sent.add(stretch.best.id)
-            budget -= cost
-    least = _LEAST_WORTH * max((piece.worth for piece in chosen), default=0)
-    for piece in sorted(pieces, key=lambda piece: -piece.worth):
-        cost = piece.paragraph.tokens + _TURN_TOKENS
-        stretch = stretches[piece.stretch]
-        # A commit's message was written to be read whole.
-        wanted = piece.worth >= least or (stretch.best.kind == "commit" and stretch.score == top)
-        if wanted and cost <= budget and piece not in chosen and stretch.best.id in sent:
-            chosen.add(piece)
-            budget -= cost
-    return [
-        _candidate(stretches[number], list(own), reason)
-        for number, own in groupby(sorted(chosen), lambda piece: piece.stretch)
-    ]
+    """A candidate for each stretch that is worth quoting, after any that may amend it."""
+    if not stretches or stretches[0].best.id in told:
+        return []
+    choice, first = _Choice(stretches, budget, told), stretches[0]
+    # A commit's message was written to be read whole.
+    whole = first.best.kind == "commit" and count_tokens(first.best.text) <= _WHOLE_COMMIT_TOKENS
+    heard: set[bool] = set()
+    for worth, piece in choice.ranked:
+        # Of the best stretch, each side's best paragraph goes however little it seems worth.
+        asks, leading = piece.paragraph.speaker in ("User", "Task"), piece.stretch is first
+        wanted = worth >= _LEAST_WORTH or (leading and (whole or asks not in heard))
+        if wanted and choice.take(piece) and leading:
+            heard.add(asks)
+    by_id = {stretch.best.id: stretch for stretch in stretches}
+
+    def latest_first(id_: str | None) -> list[str]:
+        return [*latest_first(by_id[id_].later), id_] if id_ and id_ in choice.chosen else []
+
+    # A stretch goes by the episode of its best paragraph, for `covey show` to start from.
+    leads = {id_: next(iter(own.values())).episode for id_, own in choice.chosen.items()}
+    candidates = []
+    for id_ in dict.fromkeys(each for one in choice.chosen for each in latest_first(one)):
+        later = by_id[id_].later
+        lines = [_order(leads[later].id if later in leads else later)] if later else []
+        pieces = (piece for _, piece in sorted(choice.chosen[id_].items()))
+        for _, own in groupby(pieces, lambda piece: piece.episode.id):
+            lines += spoken(piece.paragraph for piece in own)
+        match = as_probability(by_id[id_].score)
+        candidates.append(
+            Candidate(
+                memory=leads[id_],
+                score=match,
+                relevant=True,
+                reason=f"{reason} ({match:.2f})",
+                quote="\n".join(lines),
+            )
+        )
+    return candidates
 
 
 def spoken(chosen: Iterable[Paragraph]) -> list[str]:
@@ -80,75 +144,15 @@ def spoken(chosen: Iterable[Paragraph]) -> list[str]:
     return lines
 
 
-def _pieces(number: int, stretch: Stretch, share: float, told: Collection[str]) -> list[_Piece]:
-    pieces = []
-    for at, episode in enumerate(stretch.episodes):
-        found = [] if episode.id in told else paragraphs(episode)
-        weight = stretch.shares[episode.id]
-        if not weight and found and found[0].speaker == "User":
-            found = list(filter(_may_be_pushback, found[:1]))
-        weight = (weight or _REPLY_SHARE) * (_BEFORE if episode.at < stretch.best.at else 1)
-        for order, paragraph in enumerate(found):
-            # A user's pushback is on the subject though it names none of it.
-            own = max(weight, _USER) if paragraph.speaker == "User" else weight
-            worth = share * own * _worth(paragraph, stretch)
-            pieces.append(_Piece(number, at, order, worth, paragraph))
-    return pieces
-
-
-def _may_be_pushback(reply: Paragraph) -> bool:
-    """False for a prompt that is long enough to be on a subject of its own."""
-    return reply.tokens <= (_REPLY_TOKENS if reasons_in(reply.text) else _REPLY_TOKENS // 3)
-
-
-def _worth(paragraph: Paragraph, stretch: Stretch) -> float:
-    """From its words in common with the query, where it stands, and whether it gives a reason."""
-    shared = sum(stretch.weights.get(term, 0) for term in paragraph.terms)
-    worth = 0.4 + 1.2 * (1 - math.exp(-shared / 2)) + 0.3 * bool(reasons_in(paragraph.text))
-    if paragraph.speaker == "User" and not paragraph.place:
-        # Users settle things in few words, but "go on" settles nothing.
-        worth = (worth + 0.5) * min(1, 0.2 + len(paragraph.terms) / 5)
-    elif paragraph.speaker and paragraph.last_turn and not (paragraph.place and paragraph.rest):
-        worth += 0.3  # An answer opens or closes with its conclusion.
-    elif paragraph.code or (paragraph.text.endswith(":") and paragraph.tokens < _REPLY_TOKENS):
-        worth *= 0.4  # It shows what the files hold, or announces the next step.
-    elif paragraph.speaker == "Agent" and not paragraph.last_turn:
-        worth *= 0.85  # A remark on the way, which the answer may take back.
-    return worth * (0.4 if paragraph.speaker == "Task" else 1) / (1 + paragraph.tokens / 600)
-
-
-def _core(pieces: list[_Piece], stretch: Stretch) -> set[_Piece]:
-    """The least that may be sent of a stretch: its best paragraph, and the last word on it."""
-    on_it = [at for at, each in enumerate(stretch.episodes) if stretch.shares[each.id]]
-    best, last = stretch.episodes.index(stretch.best), on_it[-1]
-    by_user = [piece for piece in pieces if piece.paragraph.speaker == "User"]
-    groups = [[piece for piece in pieces if piece.episode == best]]
-    groups += ([reply] for reply in by_user if reply.episode > last)
-    if last != best:
-        closing = [piece for piece in pieces if piece.episode == last]
-        asked = [piece for piece in closing if piece in by_user]
-        groups += [asked, [piece for piece in closing if piece not in asked], closing[-1:]]
-    return {max(group, key=lambda piece: piece.worth) for group in groups if group}
-
-
-def _candidate(stretch: Stretch, pieces: list[_Piece], reason: str) -> Candidate:
-    lines = [_order_of(stretch)] if stretch.later else []
-    for _, own in groupby(pieces, lambda piece: piece.episode):
-        lines += spoken(piece.paragraph for piece in own)
-    match = as_probability(stretch.score)
-    return Candidate(
-        memory=stretch.best,
-        score=match,
-        relevant=True,
-        reason=f"{reason} ({match:.2f})",
-        quote="\n".join(lines),
-    )
-
-
-def _order_of(stretch: Stretch) -> str:
-    return f"(Said before {stretch.later}, which wins where they differ.)" if stretch.later else ""
-
-
 def cost(candidate: Candidate) -> int:
     """The tokens that a quoted episode takes in a brief."""
     return HEAD_TOKENS + count_tokens(candidate.quote.replace("\n", "\n  > "))
+
+
+def _key(piece: Piece) -> _Key:
+    """In the order said."""
+    return f"{piece.episode.at} {piece.episode.id}", piece.paragraph.turn, piece.paragraph.place
+
+
+def _order(later: str | None) -> str:
+    return f"(Said before {later}, which wins where they differ.)" if later else ""

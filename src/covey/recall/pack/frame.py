@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from covey.model import MAIN, Lead, Memory
 from covey.model.characters import UNSEEN
@@ -39,7 +40,8 @@ def rule_line(rule: Memory, labels: Sequence[str] = ()) -> str:
     """`- [id] claim`. An author is named only if it is not the user or the user's own agent."""
     author = [f"from {rule.agent}"] if rule.agent and rule.agent != MAIN else []
     head = "; ".join([*filter(None, [_origin(rule)]), *author, *labels, *_limits(rule)])
-    return inert(f"- [{rule.id}] {head and f'{head}: '}{claim(rule)}")
+    said = claim(replace(rule, heading=rule.heading and rule.heading.rpartition(" > ")[2]))
+    return inert(f"- [{rule.id}] {head and f'{head}: '}{said}")
 
 
 def episode_lines(episode: Memory, turns: str, labels: Sequence[str] = ()) -> list[str]:
