@@ -20,6 +20,7 @@ from benchmarks.embeddings import RememberingEmbedder
 from benchmarks.kit import CORPORA, ROOT, table
 from benchmarks.trials import REPORTED, Trial, Trials, as_queries
 from covey.recall import Query
+from covey.recall.index import usual
 from covey.recall.index.encoded_query import encode_query
 from covey.recall.index.routine import Direction, directions, meaning_of
 from covey.recall.rank.factors import match_factors
@@ -28,10 +29,12 @@ from covey.recall.rank.weights import KEYWORDS, Factors, Weights, fitted
 from covey.text import DEFAULT_MODEL, MODELS
 from covey.text.embedder import Embedder
 
-NOISE = {"model": 0.14, KEYWORDS: 0.22}
+NOISE = {"model": 0.15, KEYWORDS: 0.22}
 """The share of noise in the small stores of real code bases. It is a choice: more helps more."""
-_STRAY_COSTS = {"chat": 5.0, "other-repo": 1.0}
-_HISTORY_COST = 4
+LARGE_NOISE = {"model": 0.38, KEYWORDS: 0.42}
+"""The same among 11,000 notes, where look-alikes come before a needed note more often."""
+_STRAY_COSTS = {"chat": 5.0, "other-repo": 1.5}
+_HISTORY_COST = 1.5
 """Histories are the only large stores of one project here, and give few of the stray prompts."""
 _YOUNG_COST = 0.3
 """What a wrong note counts for in a store of a few, which has little to send and must show use."""
@@ -42,7 +45,7 @@ _SHRINKAGE, _ROUTINE_SHRINKAGE = 5, 0.3
 _CLOSEST = 12
 """The gate is fitted to the top of each list, where its verdicts are in doubt."""
 _NO_QUERY = Query(text="")
-_SMALL = ("small", "small, cued", "half cued", "used")
+_WHOLE_SETS = (*REPORTED, "half cued", "used")
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,7 @@ class Costs:
     """Nobody has judged it for this task: an uncited commit, or a note of another set."""
 
 
-_MATCH = Costs(harmless=0.3, wrong=1, unlabelled=0)
-_SEND = Costs(harmless=0.3, wrong=1, unlabelled=0.25)
+_COSTS = Costs(harmless=0.3, wrong=1, unlabelled=0.25)
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,11 @@ class Examples:
     def where(self, test: Callable[[Trial], bool]) -> np.ndarray:
         return np.array([test(trial) for trial in self.of])[self.trials]
 
-    def fit(self, costs: Costs, without: str | None) -> tuple[np.ndarray, float]:
+    def fit(self, without: str | None) -> tuple[np.ndarray, float]:
         # A task is helped by its first needed note more than by its fourth.
         needed = np.array([len(trial.task["relevant"]) or 1 for trial in self.of])[self.trials]
         counts = np.where(self.kinds == "relevant", 1.5 / np.sqrt(needed), 0)
-        for kind, cost in vars(costs).items():
+        for kind, cost in vars(_COSTS).items():
             counts[self.kinds == kind] = cost
         counts[(self.kinds == "wrong") & self.where(lambda t: t.store == "few")] *= _YOUNG_COST
         counts *= self.where(lambda trial: trial.corpus != without)
@@ -114,6 +116,9 @@ def gather(name: str, outside: Path, cache: Path) -> list[Trial]:
         (_RECALL / "index" / "routine.json").write_bytes(saved + b"\n")
         directions.cache_clear()
     maker = Trials(sets, padding, embedder, routine)
+    own = maker.usual()
+    found = msgspec.json.encode(usual.Saved(own.words, usual.saved().centres | own.centres))
+    (_RECALL / "index" / "usual.json").write_bytes(found + b"\n")
     trials = [trial for corpus in sets for trial in maker.of(corpus)]
     return trials + [
         t for each in padding if each.name in HISTORIES for t in maker.of_history(each)
@@ -124,20 +129,17 @@ def fit(name: str, trials: Sequence[Trial]) -> dict[str | None, Weights]:
     """The weights without each set in turn, and under None those from all of them."""
     trials = [trial for trial in trials if trial.measured]
     folds = [None, *dict.fromkeys(trial.corpus for trial in trials)]
-    small = [trial for trial in trials if trial.store in _SMALL]
-    factors = [match_factors(trial.measured, trial.measured.parts[0]) for trial in small]
-    if name == KEYWORDS:  # with no vectors, this says what `keywords` says
-        factors = [{**each, "query_coverage": 0} for each in factors]
-    examples = _examples(small, factors)
-    match = {fold: _table(examples.names, *examples.fit(_MATCH, fold)) for fold in folds}
+    whole = [trial for trial in trials if trial.store in _WHOLE_SETS]
+    examples = _examples(whole, [match_factors(t.measured, t.measured.parts[0]) for t in whole])
+    match = {fold: _table(examples.names, *examples.fit(fold)) for fold in folds}
 
     gates = {fold: _gate(name, Weights(match[fold], {}, {})) for fold in folds}
     rankings = [gates[trial.corpus].rank(_NO_QUERY, trial.measured) for trial in trials]
     closest = [np.argsort(-ranking.order)[:_CLOSEST] for ranking in rankings]
     examples = _examples(trials, [ranking.send for ranking in rankings], closest)
     topic = _topic(trials, [ranking.topic for ranking in rankings], folds)
-    noise = NOISE.get(name, NOISE["model"])
-    return {fold: Weights(match[fold], _send(examples, fold, noise), topic[fold]) for fold in folds}
+    kind = KEYWORDS if name == KEYWORDS else "model"
+    return {fold: Weights(match[fold], _send(examples, fold, kind), topic[fold]) for fold in folds}
 
 
 def report(name: str, trials: Sequence[Trial], weights: Mapping[str | None, Weights]) -> None:
@@ -193,15 +195,27 @@ def _routine(sets: Sequence[Corpus], embedder: Embedder) -> dict[str | None, Dir
     return found
 
 
-def _send(examples: Examples, without: str | None, noise: float) -> dict[str, float]:
-    weights, _ = examples.fit(_SEND, without)
-    rows = examples.where(
-        lambda t: t.store in REPORTED[:2] and t.corpus not in (without, *INVENTED)
-    ) & (examples.kinds != "stray")
-    odds = examples.columns[rows] @ weights
-    order = np.argsort(-odds)
-    shares = (examples.kinds[rows][order] == "wrong").cumsum() / np.arange(1, len(order) + 1)
-    return _table(examples.names, weights, -odds[order][np.flatnonzero(shares <= noise).max()])
+def _send(examples: Examples, without: str | None, kind: str) -> dict[str, float]:
+    """The bias, and then the weight of the store's size, are set to give the chosen noise."""
+    weights, _ = examples.fit(without)
+    real = examples.where(lambda trial: trial.corpus not in (without, *INVENTED))
+
+    def among(stores: Sequence[str]) -> np.ndarray:
+        return real & examples.where(lambda t: t.store in stores) & (examples.kinds != "stray")
+
+    def least_odds(rows: np.ndarray, noise: float) -> float:
+        odds = examples.columns[rows] @ weights
+        order = np.argsort(-odds)
+        wrong = np.isin(examples.kinds[rows][order], ["wrong", "unlabelled"])
+        shares = wrong.cumsum() / np.arange(1, len(order) + 1)
+        return odds[order][np.flatnonzero(shares <= noise).max()]
+
+    bias = -least_odds(among(REPORTED[:2]), NOISE[kind])
+    if (large := among(REPORTED[2:])).any():
+        size = examples.names.index("large_store")
+        short = -least_odds(large, LARGE_NOISE[kind]) - bias
+        weights[size] += short / examples.columns[large, size].mean()
+    return _table(examples.names, weights, bias)
 
 
 def _topic(

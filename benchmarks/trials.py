@@ -1,9 +1,12 @@
 """Tasks put to stores of many sizes and mixes of cues, measured in this process for the fit."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+
+import numpy as np
 
 from benchmarks import corpora
 from benchmarks.corpora import Corpus, Row
@@ -12,8 +15,10 @@ from covey.recall import Features, Query
 from covey.recall.index.encoded_query import EncodedQuery, encode_query
 from covey.recall.index.features import extract
 from covey.recall.index.routine import Direction, meaning_of
-from covey.recall.index.segment import Segment
+from covey.recall.index.segment import Segment, blended
+from covey.recall.index.usual import Saved, Usual, units
 from covey.recall.rank.measure import Measurements, measure
+from covey.text import terms
 from covey.text.embedder import Embedder
 
 REPORTED = ("small", "small, cued", "large", "large, cued")
@@ -36,7 +41,10 @@ class Trial:
 
 
 class Trials:
-    """`routine` gives, for a set's name, a direction that was fitted without that set."""
+    """`routine` gives, for a set's name, a direction that was fitted without that set.
+
+    What is usual is likewise learned without the store's set and the task's.
+    """
 
     def __init__(
         self,
@@ -49,6 +57,31 @@ class Trials:
         self._embedder, self._routine = embedder, routine
         self._extract, self._encode = cache(extract), cache(encode_query)
         self._large = cache(self._large_store)
+        self._model = embedder.name if embedder else None
+        self._projects = {c.name: self._project(c) for c in sets if c.name in corpora.TUNING}
+        self._usual = cache(self._usual_without)
+
+    def usual(self, without: Collection[str] = ()) -> Saved:
+        """The terms that several of the tuning sets use, and the mean of their notes."""
+        projects = [each for name, each in self._projects.items() if name not in without]
+        words = defaultdict(list)
+        for term, count in sorted(Counter(t for used, _ in projects for t in used).items()):
+            if count > 1:
+                words[round(count / len(projects), 2)].append(term)
+        centre = np.mean([mean for _, mean in projects], axis=0).round().astype(int).tolist()
+        listed = {share: " ".join(words[share]) for share in sorted(words)}
+        return Saved(listed, {self._model: centre} if self._model else {})
+
+    def _usual_without(self, names: frozenset[str]) -> Usual:
+        found = self.usual(names)
+        return Usual(found.words, found.centres)
+
+    def _project(self, corpus: Corpus) -> tuple[set[str], np.ndarray]:
+        notes = self._indexed(corpora.cued(corpus)).values()
+        texts = [f"{note.text} {note.why or ''} {note.when or ''}" for note, _ in notes]
+        texts += [task["query"] for task in corpus.queries]
+        vectors = units(blended([features for _, features in notes]))
+        return {term for text in texts for term in terms(text)}, vectors.mean(axis=0)
 
     def of(self, corpus: Corpus) -> Iterator[Trial]:
         chance = random.Random(corpus.name)
@@ -82,7 +115,8 @@ class Trials:
     ) -> Trial:
         forms = as_queries(task)
         query = chance.choices(forms, [3, 2, 1][: len(forms)])[0] if chance else forms[0]
-        encoded = self._encode(query, self._embedder)
+        unseen = self._usual(frozenset({corpus.name, task.get("set", corpus.name)}))
+        encoded = self._encode(query, self._embedder).against(unseen, self._model)
         if (direction := self._routine.get(task.get("set"))) and len(encoded.parts[0].vectors):
             meaning = meaning_of(encoded.parts[0].vectors, encoded.parts[0].emphasis)
             encoded = replace(encoded, routine=direction.routine(meaning))

@@ -1,10 +1,12 @@
 import itertools
+import json
+from statistics import fmean
 
 import pytest
 
 from covey.model import Memory, Source
 from covey.recall import Query
-from tests.recall.test_index import NOTES, TASKS
+from tests.recall.test_index import DATA, NOTES, TASKS
 
 WEBHOOKS = "Webhook handlers are wrapped in withSpan, because traces break without it"
 TESTS = "The tests need the --runInBand flag, because they share one database"
@@ -217,6 +219,37 @@ def test_near_misses_are_leads_only_for_a_task_on_the_project(library):
     assert not any(each.relevant for found in leads for each in found)
     for prompt in ("thanks, that looks good", "What is the capital of Australia?"):
         assert not any(each.lead or each.relevant for each in library.rank(prompt))
+
+
+def test_a_symptom_in_the_project_s_words_is_heard_and_another_project_s_task_is_not(library):
+    for text in NOTES:
+        library.add(text)
+
+    def heard(tasks):
+        return fmean(any(c.relevant or c.lead for c in library.rank(task)) for task in tasks)
+
+    def needing_a_note(name):
+        rows = map(json.loads, (DATA.parent / name / "queries.jsonl").read_bytes().splitlines())
+        return [row["query"] for row in rows if row["relevant"]][:30]
+
+    assert heard(needing_a_note("storefront")) > 0.7
+    assert heard(needing_a_note("ripgrep")) < 0.1
+
+
+def test_a_note_with_nothing_to_do_with_the_task_is_no_lead_even_in_a_store_of_two(library):
+    wanted = library.add("Avatar thumbnails are resized by the Sharp library")
+    library.add("Invoice totals are rounded half-even in cents")
+    ranked = library.rank("Resize avatar thumbnails to 64 pixels, and fix the blurry ones")
+    assert [each.memory.id for each in ranked if each.relevant or each.lead] == [wanted.id]
+
+
+def test_one_word_that_any_project_uses_is_no_match_but_a_name_is(either):
+    for text in NOTES[:60]:
+        either.add(text)
+    either.add("The second retry waits, and the rest are dropped")
+    named = either.add("Zookeeper must be up before the broker starts")
+    assert either.sent("do the second one") == []
+    assert either.sent("do the Zookeeper one") == [named.id]
 
 
 @pytest.mark.parametrize("layout", ["{ask}\n{log}", "{log}\n{ask}", "{log}\n\n{ask}\n\n{log}"])

@@ -25,6 +25,7 @@ SENTENCE_END = re.compile(
     r"|(?<=\d[.!?])(?<!^\d\.)(?<!\W\d\.) +(?=[A-Z])|(?<=[。！？])|\n"
 )
 _LONGEST_WORD = 80
+_SMALL_MARKS = str.maketrans(dict.fromkeys('`,;:()"*', " "))
 _STOP_WORDS = frozenset(STOP_WORDS.split())
 
 
@@ -51,6 +52,12 @@ def spans(text: str) -> Iterator[tuple[str, int, int]]:
 def spelled_out(text: str) -> str:
     """With identifiers as plain words, which is how a model reads them best."""
     return _JOINT.sub(" ", unicodedata.normalize("NFKC", text))
+
+
+def condensed(text: str) -> str:
+    """Without stop words and small marks. A model reads that in half the time, and as well."""
+    words = text.translate(_SMALL_MARKS).split()
+    return " ".join(word for word in words if word.lower() not in _STOP_WORDS)
 
 
 def is_common(term: str) -> bool:

@@ -10,10 +10,12 @@ import numpy as np
 from covey.recall.index.features import Hashes, Numbers, hashes, path_hashes, weights
 from covey.recall.index.parts import PART_CHARS, split
 from covey.recall.index.routine import directions, meaning_of
+from covey.recall.index.usual import Units, Usual, usual
 from covey.recall.query import Query
 from covey.text import sentences, terms
 from covey.text.embedder import DIMENSIONS, Embedder, Vectors, quantized
 from covey.text.networks import States
+from covey.text.words import condensed
 
 _EMBEDDED_CHARS = 1300
 """The model takes most of a brief's time. Parts past this are matched by their words alone."""
@@ -22,6 +24,10 @@ _OPENING = 0.6
 _UNREAD = 0.7
 _DESCRIBED = 0.2
 """A description repeats the task's main words, which lifts every match."""
+_USUAL_WORD = 0.6
+"""What a word that every project uses loses of its emphasis."""
+_FIRST_WORDS = 8
+"""A task names its subject first, and then says how to go about it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,6 +41,19 @@ class QueryPart:
     vectors: Vectors
     penalty: float
     """In log-odds. Each further part is another chance of a match by accident."""
+    particular: Numbers
+    """The share of projects that do without each term."""
+
+    @property
+    def pointed(self) -> Numbers:
+        """The emphasis, less for each term that any project uses."""
+        return self.emphasis * (1 - _USUAL_WORD * (1 - self.particular))
+
+    @property
+    def focus(self) -> Numbers:
+        """The same emphasis in all, moved to the terms that name the subject."""
+        focus: Numbers = self.pointed * (1 + np.arange(len(self.terms)) / _FIRST_WORDS) ** -0.35
+        return focus * math.sqrt((self.emphasis**2).sum() / ((focus**2).sum() or 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +65,13 @@ class EncodedQuery:
     paths: Hashes
     routine: float
     """The log-odds that it is a routine task. Minus infinity where no model can tell."""
+    centre: Units
+    """The usual meaning, by the model that read it."""
+
+    def against(self, other: Usual, model: str | None) -> "EncodedQuery":
+        """As it stands out from other projects than those that covey was fitted on."""
+        parts = (replace(part, particular=other.particular(part.terms)) for part in self.parts)
+        return replace(self, parts=tuple(parts), centre=other.centre(model))
 
     def with_files(self, files: Sequence[str]) -> "EncodedQuery":
         """For a reader who has these in hand."""
@@ -63,7 +89,7 @@ def encode_query(query: Query, embedder: Embedder | None) -> EncodedQuery:
         penalty = _EACH_PART * math.log(chances) + _DESCRIBED * bool(description)
         said = f"{description}\n{piece}".strip()
         unread = embedder is not None and len(piece) > room
-        meanings = embedder.embed(said) if embedder and not unread else {}
+        meanings = embedder.embed(condensed(said)) if embedder and not unread else {}
         room -= 0 if unread else len(piece)
         parts.append(_part(said, meanings, penalty + _UNREAD * unread))
         if meanings:
@@ -72,7 +98,8 @@ def encode_query(query: Query, embedder: Embedder | None) -> EncodedQuery:
         if place == 0 and len(lines := sentences(piece)) > 1:
             parts.append(_part(f"{description}\n{lines[0]}", meanings, penalty + _OPENING))
     every_term = np.unique(np.concatenate([part.terms for part in parts]))
-    return EncodedQuery(tuple(parts), every_term, path_hashes(()), _routine(read, embedder))
+    centre = usual().centre(embedder.name if embedder else None)
+    return EncodedQuery(tuple(parts), every_term, path_hashes(()), _routine(read, embedder), centre)
 
 
 def _routine(read: Sequence[QueryPart], embedder: Embedder | None) -> float:
@@ -92,4 +119,5 @@ def _part(text: str, meanings: Mapping[str, States], penalty: float) -> QueryPar
         emphasis=weights(found) * np.sqrt([counts[term] for term in ordered]),
         vectors=quantized(np.array([meanings[term] for term in embedded]).reshape(-1, DIMENSIONS)),
         penalty=penalty,
+        particular=usual().particular(found),
     )

@@ -98,7 +98,7 @@ def similarities(features: Sequence[Features]) -> Numbers:
 def _rarest(part: QueryPart, paths: Hashes, statistics: TermStatistics) -> tuple[Hashes, Numbers]:
     """Terms and their worth, less the commonest, which cost most to look up and tell least."""
     terms = np.concatenate([part.terms, as_cue(part.terms), paths])
-    scaled = part.emphasis / keyword_scale(part)
+    scaled = part.focus / keyword_scale(part)
     emphasis = np.concatenate([scaled, scaled / 2, np.full(len(paths), 2)])
     spread = statistics.spread(terms)
     order = np.lexsort((terms, spread))

@@ -11,64 +11,78 @@ from covey.recall.rank.weights import Factors
 
 _USUAL_LENGTH = 40
 """In terms, of a note."""
-_YOUNG_SIZE, _GROWN_SIZE = 30, 500
+_YOUNG_SIZE, _SMALL_SIZE, _GROWN_SIZE = 30, 150, 500
 _LARGEST_SIZE = 20_000
 """The fit has seen no larger store, and a score must not go on falling beyond what it has seen."""
 _POOR, _CLEAR = -4, 1
 """Matches, in log-odds, beyond which a rival tells no more."""
-_USUAL_LIKENESS = 0.4
+_USUAL_LIKENESS = 0.25
 
 
 def match_factors(measured: Measurements, signals: Signals) -> Factors:
-    """How each memory fits one part of the query. None depends on the other memories."""
+    """How each memory fits one part of the query."""
     return {
         "keywords": signals.keywords,
         "meaning": signals.meaning,
-        "query_coverage": signals.query_coverage,
+        "distinction": signals.distinction,
         "note_coverage": signals.note_coverage,
         # A long text meets more of any query.
-        "length": np.log((measured.lengths / _USUAL_LENGTH).clip(0.5, 2)),
+        "length": _length(measured),
         "like_a_cue": measured.cues.likeness,
     }
 
 
-def send_factors(measured: Measurements, matches: Numbers, order: Numbers) -> Factors:
+def send_factors(
+    measured: Measurements, matches: Numbers, order: Numbers, recency: Numbers
+) -> Factors:
     """What surrounds each match: its rivals, the query and the store.
 
     `matches` has a row for each part of the query, and `order` is what the memories rank by.
     """
-    match, store = matches.max(axis=0), _store_factors(measured)
-    third = _rival(measured, match, 3)
+    match = matches.max(axis=0)
     return {
-        **store,
+        **_store_factors(measured),
         "match": match,
-        "third_match": third,
+        "third_match": _third(match[: measured.competitors]),
         "place": np.log1p(ahead(order, measured.competitors).clip(0, 5)),
         "like_the_best": _like_the_best(measured, order),
-        "clear_in_young_store": store["young_store"] * np.clip(match - third, 0, 3),
+        "recent": recency.clip(0),  # age alone holds no note back
     }
 
 
 def topic_factors(measured: Measurements, matches: Numbers) -> Factors:
-    """What shows whether the query is about this project at all. One number each."""
-    rivals = slice(measured.competitors)
-    match, store = matches.max(axis=0), _store_factors(measured)
-    part = measured.parts[int(matches[:, rivals].max(axis=1).argmax())]
-    tenth = _rival(measured, match, 10)
+    """What shows whether the query is about this project at all. One number each.
+
+    One part on the subject is enough, whatever was pasted around it.
+    """
+    rivals, parts, store = slice(measured.competitors), measured.parts, _store_factors(measured)
     grown = measured.size / (_GROWN_SIZE + measured.size)
+    brevity = min(part.brevity for part in parts)
+    technical = max(part.technical for part in parts)
+    familiarity = max(part.familiarity for part in parts)
+    coverage = max(float(part.query_coverage[rivals].max()) for part in parts)
     return {
         **store,
-        "best_match": float(match[rivals].max()),
-        "third_match": _rival(measured, match, 3),
-        "tenth_match": tenth,
-        "tenth_in_grown_store": tenth * grown,
-        "best_meaning": float(part.meaning[rivals].max()),
-        "best_coverage": float(part.query_coverage[rivals].max()),
-        "brevity": part.brevity,
-        "unknown_words": part.unknown * (1 - store["young_store"]),
-        "unknown_in_grown_store": part.unknown * grown,
         "grown_store": grown,
+        "best_match": float(matches[:, rivals].max()),
+        "kinship": max(part.kinship for part in parts),
+        "familiarity": familiarity,
+        # Long notes, and many, hold more of any query's words.
+        "rivals_length": float(_length(measured)[rivals].mean()),
+        "familiar_in_grown_store": familiarity * grown,
+        "coverage_in_grown_store": coverage * grown,
+        "brevity": brevity,
+        "brief_in_young_store": brevity * store["young_store"],
+        "brief_in_grown_store": brevity * grown,
+        # This tells a few words of work from small talk. In a long task it shows no subject.
+        "technical": technical,
+        "brief_and_technical": brevity * technical,
     }
+
+
+def _length(measured: Measurements) -> Numbers:
+    length: Numbers = np.log((measured.lengths / _USUAL_LENGTH).clip(0.5, 2))
+    return length
 
 
 def _store_factors(measured: Measurements) -> dict[str, float]:
@@ -76,13 +90,12 @@ def _store_factors(measured: Measurements) -> dict[str, float]:
     return {
         "routine": min(max(measured.routine + 1, 0), 4),
         "young_store": _YOUNG_SIZE / (_YOUNG_SIZE + size),
-        "large_store": math.log(max(size / _GROWN_SIZE, 1)),
+        "large_store": math.log(max(size / _SMALL_SIZE, 1)),
     }
 
 
-def _rival(measured: Measurements, match: Numbers, place: int) -> float:
-    ranked = np.sort(match[: measured.competitors])
-    return min(max(float(ranked[-place]), _POOR), _CLEAR) if place <= len(ranked) else _POOR
+def _third(matches: Numbers) -> float:
+    return min(max(float(np.sort(matches)[-3]), _POOR), _CLEAR) if len(matches) > 2 else _POOR
 
 
 def ahead(order: Numbers, competitors: int) -> Numbers:

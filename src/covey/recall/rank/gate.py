@@ -17,8 +17,8 @@ from covey.recall.rank.weights import KEYWORDS, Factors, Table, Weights, fitted,
 
 THRESHOLD = 0.5
 MOST_LEADS = 3
-_NEAR_MISS, _SURELY_ON_TOPIC = 2.2, 0.25
-"""How far a lead may fall short, and how much surer it must be that the query is on the project."""
+_NEAR_MISS, _POOREST_LEAD = 2.5, -2.5
+"""How far a lead may fall short of being sent, and the least match that is worth naming."""
 _FEW, _FEW_SEND, _FEW_TOPIC = 15, 1.2, 4
 """A few notes cannot show what their project is about and seldom match by chance, so one that
 stands clear gets the benefit of the doubt. Set by hand: first notes are shorter than the fit's."""
@@ -58,12 +58,12 @@ class Gate:
             ]
         )
         plain = plain_evidence(query, measured) + own
-        order = np.logaddexp(matches.max(axis=0), plain)
-        order = (order + recency(measured.memories, measured.competitors)).round(6)
+        recent = recency(measured.memories, measured.competitors)
+        order = (np.logaddexp(matches.max(axis=0), plain) + recent).round(6)
         behind = order[: measured.competitors].max() - order
         crowding = _CROWDING * (np.log1p(ahead(order, measured.competitors)) + behind)
         plain -= crowding.clip(0, _MOST_CROWDING)
-        send = send_factors(measured, matches, order)
+        send = send_factors(measured, matches, order, recent)
         return Ranking(order, plain, send, topic_factors(measured, matches))
 
     def verdicts(
@@ -78,7 +78,8 @@ class Gate:
         # With no embedding and no word in common, nothing speaks for a memory.
         evident = embedded | np.any([part.covered > 0 for part in measured.parts], axis=0)
         send = np.where(evident, send, -30)
-        near = _probability(np.minimum(send + _NEAR_MISS, topic - _SURELY_ON_TOPIC)) >= threshold
+        near = _probability(np.minimum(send + _NEAR_MISS, topic)) >= threshold
+        near &= ranking.send["match"] >= _POOREST_LEAD
         clear = np.clip(ranking.send["match"] - ranking.send["third_match"] - 0.5, 0, 1)
         few = clear / (1 + (measured.size / _FEW) ** 2)
         send += few * np.where(embedded, _FEW_SEND, _FEW_SEND / 2)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from covey.model import Memory
 from covey.recall.index.encoded_query import EncodedQuery
 from covey.recall.index.features import Features, Numbers
-from covey.recall.index.segment import Rows, Segment, cosines
+from covey.recall.index.segment import Rows, Segment
 from covey.recall.index.shortlist import TermStatistics, shortlist
+from covey.recall.index.usual import Units, alike
 from covey.recall.rank.cues import CueSignals, cue_signals
 from covey.recall.rank.signals import Evidence, Signals
-from covey.text.embedder import Vectors
 
 _RIVALS = 32
 _MOST_MEASURED = 256
@@ -27,7 +27,7 @@ class Measurements:
     """Each memory is compared with this many of the first, however many more were asked for."""
     parts: Sequence[Signals]
     cues: CueSignals
-    vectors: Vectors
+    vectors: Units
     lengths: Rows
     routine: float
     size: int
@@ -37,7 +37,7 @@ class Measurements:
 
     def likeness_to(self, place: int) -> Numbers:
         """Each memory's cosine with one of them. 0 where either has no embedding."""
-        return cosines(self.vectors, self.vectors[place])
+        return alike(self.vectors, self.vectors[place])
 
 
 def measure(
@@ -55,10 +55,11 @@ def measure(
         return None
     memories = [memory for memory, _ in found]
     features = [each for _, each in found[:_MOST_MEASURED]]
-    evidence = Evidence(features, statistics)
+    competitors = max(min(len(ids), len(found), _RIVALS), 1)
+    evidence = Evidence(features, statistics, competitors, encoded.centre)
     return Measurements(
         memories=memories[:_MOST_MEASURED],
-        competitors=max(min(len(ids), _RIVALS), 1),
+        competitors=competitors,
         parts=[evidence.signals(part) for part in encoded.parts],
         cues=cue_signals(encoded.terms, features, statistics),
         vectors=evidence.vectors,
