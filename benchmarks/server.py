@@ -7,6 +7,7 @@ import os
 import random
 import re
 import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,7 +22,9 @@ from benchmarks.kit import Options, sandbox, table
 from benchmarks.load import Crowd, Request, cpu_seconds, load
 from benchmarks.stores import SCOPE, notes, rows, stock
 from benchmarks.timing import percentile
+from covey.recall.index.features import ENCODER
 from covey.store import open_store
+from covey.team.wire import PROTOCOL
 from tests.support.team import TeamServer
 
 _READERS, _PACKS = 50, 25
@@ -63,7 +66,7 @@ class Trial:
     """Loads for one running server."""
 
     def __init__(self, server: TeamServer, database: Database | None) -> None:
-        self._server, self._key = server, server.key("bench", SCOPE)
+        self._server, self._key = server, server.key("bench", SCOPE, "project:*")
         self._process = psutil.Process(server.process.pid)
         self._database = database
         self._tasks = [row["query"] for row in rows("queries") if len(row["query"]) < 400]
@@ -98,8 +101,10 @@ class Trial:
 
     def costs(self, seconds: float) -> Iterator[list[object]]:
         head = self._server.call(self._key, "pack", query="Where does the feed end?")["seq"]
+        laptop = {"encoder": ENCODER, "protocol": PROTOCOL}
         for label, crowd in {
-            "A laptop asks what is new": Crowd(lambda: ("changes", {"after": head}), 1),
+            "A laptop asks what is new": Crowd(lambda: ("changes", laptop | {"after": head}), 1),
+            "It gets 10 changes": Crowd(lambda: ("changes", laptop | {"after": head - 10}), 1),
             "Pack": Crowd(self.asking, 1),
             "Write, and its embedding": Crowd(self.writing, 1, rate=25),
         }.items():
@@ -139,13 +144,13 @@ class Trial:
 @contextmanager
 def serving(stocked: Path, database: Database | None, workers: int) -> Iterator[Trial]:
     """A server with the model, on a copy of the stocked store."""
-    home, url = stocked.with_name("server"), database and database.clone("stocked")
+    home, url = Path(tempfile.mkdtemp(dir=stocked.parent)), database and database.clone("stocked")
     if url:
         with closing(open_store(home, url)) as store:
             if (stocked / "index").exists():
                 shutil.copytree(stocked / "index", home / f"index-{store.id}")
     else:
-        shutil.copytree(stocked, home)
+        shutil.copytree(stocked, home, dirs_exist_ok=True)
     os.sync()  # Or the first commits would wait for the copy to reach the disk.
     options, env = ("--rate", 0, "--workers", workers), {"HF_HOME": os.environ["HF_HOME"]}
     with TeamServer(home, *options, database_url=url, env=env) as server:
