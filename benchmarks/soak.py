@@ -30,7 +30,7 @@ _CALLS_IN_A_CONVERSATION = 4 + _AGENTS_IN_A_CONVERSATION * (4 + _STEPS)
 
 def run(options: Options) -> None:
     project_count = 3 if options.quick else _PROJECTS
-    calls = options.size or (400 if options.quick else 16_500)
+    calls = options.size or (400 if options.quick else 22_000)
     rounds = max(calls // (project_count * _CALLS_IN_A_CONVERSATION), 2)
     tasks, findings, sessions = cycle(rows("queries")), notes(seed=1), count()
     samples, sent = [], 0

@@ -1,5 +1,6 @@
 """Takes each connection to the daemon and passes it to a hook, an operation or MCP."""
 
+import gc
 import hmac
 import json
 import logging
@@ -112,6 +113,8 @@ class Dispatcher:
     def _warm_up(self) -> None:
         replay_spool(self._service)
         self._service.start_chores(Chore(replay_spool, every=2, on_wake=False, shared=False))
+        # Garbage may pile up to a quarter of all that is tracked, most of which is the libraries.
+        gc.freeze()
 
     @contextmanager
     def _at_work(self, reply: Reply | None = None) -> Iterator[None]:
