@@ -15,7 +15,7 @@ from covey.text import terms
 
 _AROUND = 3
 _LONGEST_CONVERSATION = 5000
-_LEAST_TERMS = 5
+_LEAST_TERMS, _ENOUGH_CHARS = 5, 200
 
 
 def episode_budget(budget: int) -> int:
@@ -73,10 +73,11 @@ def worth_pushing(episode: Memory) -> bool:
         return False
     if episode.kind == "commit" and episode.files and not episode.anchors:
         return False  # Its files were gone by the time that it was imported.
+    if episode.heading:
+        return True  # A turn that answers another may settle much in two words.
     # "Done." and "A few fixes" tell nothing, and a report's task is not what it found.
-    # A turn that answers another, which is its heading, may settle much in two words.
     told = " ".join(text for speaker, text in split_turns(episode.text) if speaker != "Task")
-    return bool(episode.heading) or len(terms(told)) >= _LEAST_TERMS
+    return len(terms(told[:_ENOUGH_CHARS])) >= _LEAST_TERMS
 
 
 def fixes_for(ctx: Context, query: Query) -> list[Memory]:

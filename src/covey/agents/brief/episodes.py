@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from covey.agents.brief.builder import BriefBuilder
 from covey.agents.host import Action
@@ -144,10 +145,11 @@ def _reported(brief: BriefBuilder) -> set[tuple[str | None, str | None]]:
 def _unheard(brief: BriefBuilder) -> Callable[[Memory], bool]:
     """A test for episodes that are not in the agent's own context, as its own turns are."""
     agent, summarized = brief.agent, None
+    reported = cache(partial(_reported, brief))
 
     def wanted(episode: Memory) -> bool:
         nonlocal summarized
-        if episode.kind == "report" and (episode.session, episode.agent_id) in _reported(brief):
+        if episode.kind == "report" and (episode.session, episode.agent_id) in reported():
             return False
         handed_to_it = episode.kind == "report" and not agent.id
         if episode.session != agent.session or not (handed_to_it or is_by(episode, agent)):

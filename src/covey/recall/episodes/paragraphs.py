@@ -46,8 +46,9 @@ def paragraphs(episode: Memory) -> tuple[Paragraph, ...]:
 
 
 def opening(episode: Memory) -> Paragraph | None:
-    """The first of `paragraphs`, without the work for the others."""
-    return next(_each_paragraph(episode.text), None)
+    """The first of `paragraphs`, if the user said it, without the work for the others."""
+    asked = episode.text[: 2 * _PARAGRAPH_CHARS].partition("\n\nAgent: ")[0]
+    return next(_each_paragraph(asked), None) if asked.startswith("User: ") else None
 
 
 def reasons_in(text: str) -> int:

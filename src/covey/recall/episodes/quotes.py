@@ -31,6 +31,7 @@ class _Choice:
         self.chosen: dict[str, dict[_Key, Piece]] = {}
         """By the id of each stretch's best episode."""
         self._left, self._told = budget, told
+        self._openings: dict[str, Paragraph | None] = {}
         every = pieces_of(stretches)
         weighed = zip(worth_of(every).tolist() if every else (), every, strict=True)
         self.ranked = sorted(
@@ -49,6 +50,11 @@ class _Choice:
 
     def take(self, piece: Piece) -> bool:
         """Add it with the later words on it. False if they do not all fit."""
+        own = self.chosen.get(piece.stretch.best.id)
+        if own and _key(piece) in own:
+            return True
+        if piece.paragraph.tokens + _TURN_TOKENS + HEAD_TOKENS * (not own) > self._left:
+            return False
         new = {
             _key(each): each
             for each in self._with_later_words(piece)
@@ -83,10 +89,14 @@ class _Choice:
     def _pushback(self, piece: Piece) -> Iterator[Piece]:
         """The user's reply, unless it is long enough to be on a subject of its own."""
         reply = piece.stretch.replies.get(piece.episode.id)
-        if reply and reply.id not in self._told and (said := opening(reply)):
-            short = said.tokens <= (_REPLY_TOKENS if said.reasons else _REPLY_TOKENS // 3)
-            if said.speaker == "User" and short and not said.text.startswith("/"):
-                yield Piece(piece.stretch, reply, said)
+        if reply is None or reply.id in self._told:
+            return
+        if reply.id not in self._openings:
+            self._openings[reply.id] = opening(reply)
+        said = self._openings[reply.id]
+        most = _REPLY_TOKENS if said and said.reasons else _REPLY_TOKENS // 3
+        if said and said.tokens <= most and not said.text.startswith("/"):
+            yield Piece(piece.stretch, reply, said)
 
 
 def quote(
