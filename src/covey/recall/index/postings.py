@@ -49,8 +49,7 @@ class Settled(NamedTuple):
         if not wanted.any():
             return _EMPTY
         terms = np.repeat(self.terms[first:last], np.diff(starts))[wanted]
-        run: Run = terms.astype(np.uint64) << 32 | postings[wanted]
-        return run
+        return (terms.astype(np.uint64) << 32 | postings[wanted]).astype(np.uint64, copy=False)
 
 
 _NOTHING = Settled(np.zeros(0, np.uint32), np.zeros(0, np.uint32), np.zeros(1, np.uint32))
