@@ -192,3 +192,9 @@ def test_a_command_that_follows_a_match_is_not_quoted_as_its_reply(machine, main
     talk(machine, [RETRIES[0], ("/commit", "Created one for the staged files.")])
     brief = main.spawn(TASK).brief
     assert "lower that to two" in brief and "/commit" not in brief
+
+
+def test_a_quote_loses_its_markup_and_none_of_its_code(machine, main):
+    said = "Gateway retry attempts wait 2**n seconds, pass **kwargs on and log *** for **/key/**"
+    talk(machine, [(RETRIES[0][0], f"**Never** otherwise. {said}")])
+    assert f"Never otherwise. {said}" in main.spawn(TASK).brief

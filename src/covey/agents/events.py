@@ -109,7 +109,8 @@ class AgentEvents:
             call_id=call_id, parent=self._key, type=agent_type, task=task, foreground=foreground
         )
         if not self._late:
-            self._service.singleton(HeadStart).begin(self._caller, task)
+            child = replace(self._caller, agent=safe_name(agent_type))
+            self._service.singleton(HeadStart).begin(child, task)
         self._agent_store.launches.announce(launch, self._left(_PRINT_SECONDS * 3))
 
     def launched(self, call_id: str, agent_id: str, agent_type: str, task: Task) -> None:
@@ -147,8 +148,10 @@ class AgentEvents:
                 if not self._late:
                     launches.skip_history(agent)
             self._agent_store.roster.save(agent)
-            self._service.singleton(HeadStart).join(agent.task, self._left(_BRIEF_SECONDS))
-            return "" if resumed else self._say(agent, "start", select.add_brief)
+            if resumed:
+                return ""
+            ahead = self._service.singleton(HeadStart).take(agent.task, self._left(_BRIEF_SECONDS))
+            return self._say(agent, "start", partial(select.add_brief, ahead=ahead))
 
     def before(self, action: Action) -> str:
         """An edit or command is about to run. Returns a guard's reason to refuse it, or ""."""

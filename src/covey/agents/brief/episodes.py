@@ -28,10 +28,13 @@ _EDIT_TOKENS = 300
 _FEW_CONVERSATIONS = 3
 
 
-def add_episodes(brief: BriefBuilder, query: Query) -> None:
-    """The turns that settle something about a task."""
+def add_episodes(brief: BriefBuilder, query: Query, found: list[Stretch] | None = None) -> None:
+    """The turns that settle something about a task. `found` serve if it has heard none of them."""
     if brief.episode_room:
-        found = stretches_for(brief.ctx, query, wanted=_unheard(brief))
+        wanted = _unheard(brief)
+        said = (e for each in found or () for e in (*each.episodes, *each.replies.values()))
+        if found is None or not all(map(wanted, said)):
+            found = stretches_for(brief.ctx, query, wanted=wanted)
         _offer(brief, found, int(brief.episode_room * _AT_THE_START), "matches the task")
 
 

@@ -3,6 +3,7 @@
 from covey.agents.brief.builder import RULE_KINDS, BriefBuilder, because
 from covey.agents.brief.continuity import add_agreements, add_open_ends, asks_what_is_left
 from covey.agents.brief.episodes import add_episodes
+from covey.agents.brief.matches import Matches
 from covey.agents.brief.rules import add_rules
 from covey.agents.brief.use import faded
 from covey.agents.state import Task
@@ -12,7 +13,7 @@ _MOST_PINNED = 100
 _MOST_DECISIONS = 20
 
 
-def add_brief(brief: BriefBuilder, task: Task | None = None) -> None:
+def add_brief(brief: BriefBuilder, task: Task | None = None, ahead: Matches | None = None) -> None:
     """For `task` or, without one, for the agent's own if it has not had that brief yet."""
     agent = brief.agent
     if task is None or not task.text:
@@ -21,7 +22,7 @@ def add_brief(brief: BriefBuilder, task: Task | None = None) -> None:
     earlier, brief.offers = brief.offers, []
     add_pinned(brief)
     brief.offers += earlier
-    _add_matches(brief, task)
+    _add_matches(brief, task, ahead)
     add_rules(brief)
     agent.briefed = bool(agent.task.text)
 
@@ -48,18 +49,20 @@ def add_pinned(brief: BriefBuilder) -> None:
     brief.offer(because("pinned", sorted(pinned, key=lambda memory: memory.recorded_at)))
 
 
-def _add_matches(brief: BriefBuilder, task: Task) -> None:
+def _add_matches(brief: BriefBuilder, task: Task, ahead: Matches | None) -> None:
     if not (task.text or task.description):
         return
     query = brief.ask(task.text or task.description, task.description)
+    ahead = ahead if ahead and ahead.hold_for(brief.ctx, query) else None
+    notes = ahead.notes if ahead else brief.ctx.rank(query)
     # What it was told keeps its place in the ranking, or each prompt would dig for weaker notes.
-    found = faded(brief.ctx, brief.ctx.rank(query)) + brief.instruction_files.lacking(query)
+    found = faded(brief.ctx, notes) + brief.instruction_files.lacking(query)
     brief.query = query.text
     brief.offer(sorted(found, key=lambda candidate: -candidate.score))
     if not brief.agent.id and asks_what_is_left(task.text):
         add_open_ends(brief)
     else:
-        add_episodes(brief, query)
+        add_episodes(brief, query, ahead.stretches if ahead else None)
 
 
 def _add_decisions(brief: BriefBuilder) -> None:

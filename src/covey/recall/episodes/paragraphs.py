@@ -13,7 +13,9 @@ from covey.text import count_tokens, sentences, terms
 _PARAGRAPH_CHARS, _ITEMS_CHARS = 480, 280
 _ITEM = re.compile(r"\n(?=(?:[-*•]|\d+\.) |\|)")
 _BLOCK = re.compile(r"(?m)^ *```(?s:.*?)(?:^ *``` *$|\Z)|(?:^(?! *```)[^\S\n]*\S.*\n?)+")
-_MARKUP = re.compile(r"(?m)\*\*|^#+ |^ *```\w*|^[-|: ]{3,}$|(?<=\|) {2,}| {2,}(?=\|)")
+_FENCE = re.compile(r"(?m)^ *```\w*")
+_MARKUP = re.compile(r"(?m)^#+ |^[-|: ]{3,}$|(?<![^\s(])\*\*([\w`\"][^*\n]*)(?<! )\*\*(?![\w*])")
+"""A heading's mark, a table's rule, and bold text. `2**n` and `***` are none of these."""
 _LEAD_IN_CHARS = 80
 _TRAILERS = re.compile(r"(?:[A-Z]\w+(?:-\w+)+: .*\n?)+")
 _REASON = re.compile(
@@ -61,7 +63,7 @@ def _pieces(said: str) -> Iterator[tuple[str, bool]]:
     heading = ""
     for block in _BLOCK.findall(said):
         code = block.lstrip().startswith("```")
-        text = _MARKUP.sub("", block).strip()
+        text = (_FENCE.sub("", block) if code else _MARKUP.sub(r"\1", block)).strip()
         if len(text) < _LEAD_IN_CHARS and block.lstrip().startswith(("#", "**")) and not heading:
             heading = text
         elif text and not _TRAILERS.fullmatch(text):
