@@ -1,7 +1,8 @@
 """`python -m benchmarks.fit [MODEL...]` fits the gate to the tuning sets, and to them alone.
 
-It rewrites routine.json and weights.json in covey/recall, and prints how each set does under
-weights that were fitted without it.
+It rewrites routine.json, usual.json and weights.json in covey/recall, and prints how each set does
+under weights that were fitted without it. A model other than the default reads too slowly to fill
+the large stores, so it gets a `match` table of its own and borrows the other two.
 """
 
 import json
@@ -36,7 +37,7 @@ LARGE_NOISE = {"model": 0.38, KEYWORDS: 0.42}
 _STRAY_COSTS = {"chat": 5.0, "other-repo": 1.5}
 _HISTORY_COST = 1.5
 """Histories are the only large stores of one project here, and give few of the stray prompts."""
-_YOUNG_COST = 0.3
+_YOUNG_SIZE, _YOUNG_COST = 5, 0.3
 """What a wrong note counts for in a store of a few, which has little to send and must show use."""
 
 _RECALL = ROOT / "src" / "covey" / "recall"
@@ -82,7 +83,8 @@ class Examples:
         counts = np.where(self.kinds == "relevant", 1.5 / np.sqrt(needed), 0)
         for kind, cost in vars(_COSTS).items():
             counts[self.kinds == kind] = cost
-        counts[(self.kinds == "wrong") & self.where(lambda t: t.store == "few")] *= _YOUNG_COST
+        young = self.where(lambda trial: trial.measured.size <= _YOUNG_SIZE)
+        counts[(self.kinds == "wrong") & young] *= _YOUNG_COST
         counts *= self.where(lambda trial: trial.corpus != without)
         columns, wanted = self.columns[counts > 0], np.isin(self.kinds, ["relevant", "harmless"])
         spread = columns.std(axis=0) + 1e-6
@@ -98,8 +100,9 @@ def main(models: tuple[str, ...], outside: Path, cache: Path) -> None:
     for name in models or [KEYWORDS, DEFAULT_MODEL]:
         trials = gather(name, outside, cache)
         weights = fit(name, [trial for trial in trials if trial.corpus not in HELD_OUT])
-        saved = msgspec.to_builtins(fitted() | {name: weights[None]})
-        text = json.dumps(saved, indent=2) + "\n"
+        every = fitted() | {name: weights[None]}
+        saved = {key: _completed(key, each, every[DEFAULT_MODEL]) for key, each in every.items()}
+        text = json.dumps(msgspec.to_builtins(saved), indent=2) + "\n"
         (_RECALL / "rank" / "weights.json").write_text(text, encoding="utf-8")
         fitted.cache_clear()
         report(name, trials, weights)
@@ -107,8 +110,8 @@ def main(models: tuple[str, ...], outside: Path, cache: Path) -> None:
 
 def gather(name: str, outside: Path, cache: Path) -> list[Trial]:
     """Every trial for a model, once its routine direction has been fitted and saved."""
-    sets = corpora.load(TUNING + HELD_OUT, outside)
-    padding = corpora.load(corpora.PADDING, outside)
+    sets = corpora.load(TUNING if _borrows(name) else TUNING + HELD_OUT, outside)
+    padding = corpora.load(() if _borrows(name) else corpora.PADDING, outside)
     embedder = None if name == KEYWORDS else RememberingEmbedder(name, cache)
     routine = _routine([each for each in sets if each.name in TUNING], embedder) if embedder else {}
     if routine:
@@ -261,7 +264,16 @@ def _kind(trial: Trial, key: str, corpus: str) -> str:
     return "unlabelled" if corpus != trial.corpus or trial.store == "history" else "wrong"
 
 
+def _borrows(name: str) -> bool:
+    return name not in (KEYWORDS, DEFAULT_MODEL)
+
+
+def _completed(name: str, own: Weights, default: Weights) -> Weights:
+    return Weights(own.match, default.send, default.topic) if _borrows(name) else own
+
+
 def _gate(name: str, weights: Weights) -> Gate:
+    weights = _completed(name, weights, fitted()[DEFAULT_MODEL])
     return Gate(weights, weights if name == KEYWORDS else fitted()[KEYWORDS])
 
 

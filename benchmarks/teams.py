@@ -1,12 +1,13 @@
 """Teams of scripted agents: do findings reach those who need them, how soon, at what cost?
 
-Each agent has a labelled task and makes a fixed number of tool calls through the real hooks. The
-notes that the tasks need, and as many that none needs, are known beforehand or stated by another
-agent on the way. Some are first stated wrongly, and corrected later. An agent's script does not
-depend on what it hears, so this measures delivery and not task success, and the baselines can be
-scored on the very same run. Each note has the `when` line that was written for it from the note
-alone. A lead counts as neither reach nor noise. A preference that arrives as a rule is no noise,
-since a few rules go to every agent that writes code. Both count as tokens.
+Each agent has a labelled task and makes a fixed number of tool calls, which the hooks' own code
+answers in this process. The notes that the tasks need, and as many that none needs, are known
+beforehand or stated by another agent on the way. Some are first stated wrongly, and corrected
+later. An agent's script does not depend on what it hears, so this measures delivery and not task
+success, and the baselines can be scored on the very same run. Each note has the `when` line that
+was written for it from the note alone. A lead counts as neither reach nor noise. A preference that
+arrives as a rule is no noise, since a few rules go to every agent that writes code. Both count as
+tokens.
 """
 
 import json
@@ -17,6 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from benchmarks.corpora import HELD_OUT
 from benchmarks.doors import Doors, doors
 from benchmarks.kit import Options, Sandbox, plot, sandbox, table
 from covey.recall.pack.frame import RULES
@@ -81,12 +83,14 @@ def run(options: Options) -> None:
         tallies: dict[str, Counter[str]] = {}
         for folder in sets[: 1 if options.quick else None]:
             agents, statements = script(folder, size)
-            with sandbox() as box, doors(box, in_process=options.quick) as door:
+            with sandbox() as box, doors(box, in_process=True) as door:
                 play(box, door, agents, statements)
             for agent in agents:
                 for way, (heard, cost) in ways(agent, statements).items():
-                    tally = tallies.setdefault(way, Counter())
-                    tally.update(score(agent, statements, heard), tokens=cost, agents=1)
+                    apart = way == "covey" and folder.name in HELD_OUT
+                    for name in (way, "covey, held-out sets") if apart else (way,):
+                        tally = tallies.setdefault(name, Counter())
+                        tally.update(score(agent, statements, heard), tokens=cost, agents=1)
         for way, tally in tallies.items():
             rows.append([size, way, *figures(tally)])
             tokens.setdefault(way, []).append((size, tally["tokens"] / tally["agents"]))

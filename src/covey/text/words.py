@@ -55,7 +55,7 @@ def spelled_out(text: str) -> str:
 
 
 def condensed(text: str) -> str:
-    """Without stop words and small marks. A model reads that in half the time, and as well."""
+    """Without stop words and small marks. A model reads that in half the time."""
     words = text.translate(_SMALL_MARKS).split()
     return " ".join(word for word in words if word.lower() not in _STOP_WORDS)
 

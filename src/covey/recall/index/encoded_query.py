@@ -19,6 +19,8 @@ from covey.text.words import condensed
 
 _EMBEDDED_CHARS = 1300
 """The model takes most of a brief's time. Parts past this are matched by their words alone."""
+_QUESTION_CHARS = 80
+"""So short a query is quickly read, and its small words tell more."""
 _EACH_PART = 0.2
 _OPENING = 0.6
 _UNREAD = 0.7
@@ -89,7 +91,8 @@ def encode_query(query: Query, embedder: Embedder | None) -> EncodedQuery:
         penalty = _EACH_PART * math.log(chances) + _DESCRIBED * bool(description)
         said = f"{description}\n{piece}".strip()
         unread = embedder is not None and len(piece) > room
-        meanings = embedder.embed(condensed(said)) if embedder and not unread else {}
+        shown = said if len(said) <= _QUESTION_CHARS else condensed(said)
+        meanings = embedder.embed(shown) if embedder and not unread else {}
         room -= 0 if unread else len(piece)
         parts.append(_part(said, meanings, penalty + _UNREAD * unread))
         if meanings:

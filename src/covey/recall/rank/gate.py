@@ -19,7 +19,7 @@ THRESHOLD = 0.5
 MOST_LEADS = 3
 _NEAR_MISS, _POOREST_LEAD = 2.5, -2.5
 """How far a lead may fall short of being sent, and the least match that is worth naming."""
-_FEW, _FEW_SEND, _FEW_TOPIC = 15, 1.2, 4
+_FEW, _FEW_SEND, _FEW_TOPIC = 12, 2.2, 4
 """A few notes cannot show what their project is about and seldom match by chance, so one that
 stands clear gets the benefit of the doubt. Set by hand: first notes are shorter than the fit's."""
 _CROWDING, _MOST_CROWDING = 0.3, 2

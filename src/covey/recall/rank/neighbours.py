@@ -9,7 +9,8 @@ from covey.recall.rank.gate import in_order
 from covey.store.contract import Reader
 
 _LEADERS = 5
-_LIFT = 1 / 3
+_BEFORE, _AFTER = 0.25, 0.5
+"""How far each neighbour moves. An answer follows its question."""
 
 
 def with_neighbours(candidates: Sequence[Candidate], store: Reader) -> list[Candidate]:
@@ -22,7 +23,8 @@ def with_neighbours(candidates: Sequence[Candidate], store: Reader) -> list[Cand
             )
             own = found.get(memory.id, unranked)
             if not own.relevant and own.score < leader.score:
-                found[memory.id] = replace(own, score=_lifted(own.score, leader.score))
+                lift = _AFTER if memory.seq > leader.memory.seq else _BEFORE
+                found[memory.id] = replace(own, score=_lifted(own.score, leader.score, lift))
     return in_order(found.values())
 
 
@@ -39,8 +41,8 @@ def _neighbours(memory: Memory, store: Reader) -> list[Memory]:
     ]
 
 
-def _lifted(own: float, leader: float) -> float:
+def _lifted(own: float, leader: float, lift: float) -> float:
     """A step in log-odds."""
-    yes = own ** (1 - _LIFT) * leader**_LIFT
-    no = (1 - own) ** (1 - _LIFT) * (1 - leader) ** _LIFT
+    yes = own ** (1 - lift) * leader**lift
+    no = (1 - own) ** (1 - lift) * (1 - leader) ** lift
     return float(yes / (yes + no))
