@@ -27,16 +27,18 @@ from covey.store import open_store
 from covey.team.wire import PROTOCOL
 from tests.support.team import TeamServer
 
-_READERS, _PACKS = 50, 25
 _WRITERS, _WRITES = 40, 210
-"""Clients, and their requests a second. The goal is 200 writes."""
+"""Clients, and their requests a second. The goal is 200."""
+_READERS = 50
+_PACKS = {5: 7, 25: 4}
+"""Their requests a second, and for how many times as long as the other loads."""
 _BUSY = 16
 """Clients that never pause."""
 
 
 def run(options: Options) -> None:
     size = options.size or (1000 if options.quick else 100_000)
-    seconds = 1 if options.quick else 5
+    seconds = 1 if options.quick else 4
     costs, mixed, most = [], [], []
     with sandbox() as box, postgres() as database:
         stock(box.home, size)
@@ -47,14 +49,15 @@ def run(options: Options) -> None:
                     packs = trial.most(trial.asking, seconds)
                     if workers == 1:
                         costs += [[store, *row] for row in trial.costs(seconds)]
-                    mixed.append([store, workers, *trial.mixed(5 * seconds)])
+                    for rate, length in _PACKS.items():
+                        mixed.append([store, workers, *trial.mixed(rate, length * seconds)])
                     writes = trial.most(trial.writing, seconds)
                     most.append([store, workers, packs, writes, trial.embedding(2 * seconds)])
     header = ["Store", "Work", "Median, ms", "Server's CPU, ms", "PostgreSQL's"]
     table(f"One client, one worker and {size:,} memories in one scope", header, costs)
     header = ["Store", "Workers", "Writes a second", "Median, ms", "p99", "Packs a second"]
     table(
-        f"{_WRITERS} clients offer {_WRITES} writes a second, and {_READERS} more {_PACKS} packs",
+        f"{_WRITERS} clients offer {_WRITES} writes a second, while {_READERS} more ask for packs",
         [*header, "Median, ms", "p99", "Left to embed", "Cores", "MB"],
         mixed,
     )
@@ -115,8 +118,8 @@ class Trial:
             spent = [1000 * (now - then) for then, now in zip(before, self._cpu(), strict=True)]
             yield [label, percentile(times, 0.5), *(each / len(times) or None for each in spent)]
 
-    def mixed(self, seconds: float) -> list[object]:
-        crowds = Crowd(self.writing, _WRITERS, _WRITES), Crowd(self.asking, _READERS, _PACKS)
+    def mixed(self, packs: int, seconds: float) -> list[object]:
+        crowds = Crowd(self.writing, _WRITERS, _WRITES), Crowd(self.asking, _READERS, packs)
         started, before = time.monotonic(), sum(self._cpu())
         both = self.load(seconds, *crowds)
         took, spent = time.monotonic() - started, sum(self._cpu()) - before
