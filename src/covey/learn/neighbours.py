@@ -14,7 +14,7 @@ _RAREST = 7
 _MISSING = 4
 """How many of those a neighbour may lack: a verb, a value and its unit, a synonym."""
 _MOST_POSTINGS = 5000
-_WORTH_BITS = 12
+_ROW_BITS, _WORTH_BITS = 24, 12
 
 
 def nearest(
@@ -45,23 +45,32 @@ def _nearest(
 
     # One sort brings together what a claim shares with a note, and the worth rides along.
     which, holders, _ = segment.postings(terms)
-    shared = ((owners * size << _WORTH_BITS) + worth)[which] + (holders << _WORTH_BITS)
+    shared = ((owners << _ROW_BITS + _WORTH_BITS) + worth)[which] + (holders << _WORTH_BITS)
     shared.sort()
     pairs = shared >> _WORTH_BITS
-    edges = np.flatnonzero(np.diff(pairs, prepend=-1, append=-1))
-    starts, ends = edges[:-1], edges[1:]
-    claim, row = np.divmod(pairs[starts], max(size, 1))
-    enough = ends - starts >= (np.bincount(owners, minlength=len(claims)) - _MISSING)[claim]
-    near = np.flatnonzero(enough & segment.notes[row] & (rows is None or row < rows[claim]))
-    if not len(near):
+    if not len(pairs):
         return ()
-    sums = np.add.reduceat(shared & 2**_WORTH_BITS - 1, starts)[near]
+    edges = np.concatenate([[0], np.flatnonzero(pairs[1:] != pairs[:-1]) + 1, [len(pairs)]])
+    pairs, totals = pairs[edges[:-1]], np.append(0, (shared & 2**_WORTH_BITS - 1).cumsum())
+    claim, row, sums = pairs >> _ROW_BITS, pairs & 2**_ROW_BITS - 1, np.diff(totals[edges])
+    enough = np.diff(edges) >= (np.bincount(owners, minlength=len(claims)) - _MISSING)[claim]
+    near = np.flatnonzero(enough & segment.notes[row] & (rows is None or row < rows[claim]))
+    near = near[_leading(claim[near], sums[near], count)]
     claim, row = claim[near], row[near]
-    share = sums / np.bincount(owners, worth)[claim]
+    share = sums[near] / np.bincount(owners, worth)[claim]
     # Of those that share as much, the shortest has the least else to say.
     order = np.lexsort((-row, segment.lengths[row], -share, claim))
     best = order[_places(claim[order]) < count]
     return zip(claim[best].tolist(), share[best].tolist(), row[best].tolist(), strict=True)
+
+
+def _leading(groups: Rows, scores: Rows, count: int) -> Rows:
+    """For sorted groups, the places of the `count` highest scores in each, and of their equals."""
+    keys = (groups << 32) - scores
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    sizes = np.diff(starts, append=len(groups))
+    last = np.sort(keys)[starts + np.minimum(sizes, count) - 1]
+    return np.flatnonzero(keys <= np.repeat(last, sizes))
 
 
 def _rarest(owners: Rows, spread: Rows) -> Rows:

@@ -16,6 +16,7 @@ from covey.text.embedder import DIMENSIONS, Vectors
 
 __all__ = ["UNCHANGING", "Rows", "Segment", "blended", "cosines", "vectors_of"]
 
+_SAMPLED = 16
 _SMALL_COLUMNS = ("notes", "lengths", "norms", "conversations", "times", "_checksums", "_lots")
 _COLUMNS = (*_SMALL_COLUMNS, "_unread", "_signs")
 """The attributes that hold a row for each memory, and spare rows after those."""
@@ -95,14 +96,16 @@ class Segment:
         """For each time that a memory holds one of `terms`: which term, the row, and the count."""
         return self._postings.find(terms)
 
-    def near(self, vector: Vectors, count: int, *, notes_only: bool = False) -> Rows:
+    def near(self, vector: Vectors, count: int) -> Rows:
         """The rows whose signs agree most with the vector's: quick, and close to cosines."""
         size = len(self.ids)
         agreement = np.full(size, DIMENSIONS + 1, np.uint16)
+        differing = np.empty(size, np.uint64)
         for column, signs in enumerate(np.packbits(vector > 0).view(np.uint64)):
-            agreement -= np.bitwise_count(self._signs[:size, column] ^ signs)
+            np.bitwise_xor(self._signs[:size, column], signs, out=differing)
+            agreement -= np.bitwise_count(differing)
         agreement *= self.norms[:size] > 0
-        return self.highest(agreement * self.notes[:size] if notes_only else agreement, count)
+        return self.highest(agreement, count)
 
     def cosines(self, rows: Rows, vector: Vectors) -> Numbers:
         """0 for a row that has no vector."""
@@ -110,7 +113,10 @@ class Segment:
 
     def highest(self, scores: NDArray[np.number], count: int, rows: Rows | None = None) -> Rows:
         """The rows with the highest scores above 0. `rows` says whose they are, if not all."""
-        places = np.flatnonzero(scores > 0)
+        # The best of a sample set a floor for the best of all, and few rows are above it.
+        sample = scores[::_SAMPLED].astype(np.float32)
+        floor = np.partition(sample, -count)[-count] * 0.999 if len(sample) > count > 0 else 0
+        places = np.flatnonzero(scores > scores.dtype.type(max(floor, 0)))
         if len(places) > count:
             positive = scores[places].astype(np.float32)  # which numpy partitions fastest
             places = places[positive >= np.partition(positive, -count)[-count]]

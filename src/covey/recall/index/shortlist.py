@@ -66,18 +66,18 @@ def shortlist(encoded: EncodedQuery, statistics: TermStatistics, count: int) -> 
                 np.maximum(counts, 1), segment.lengths[holders]
             )
             # Whole numbers add up alike in any order, and the order depends on history.
-            words = np.bincount(holders, np.rint(gains * 1e6), len(segment.ids)) / 1e6
+            words = np.bincount(holders, np.rint(gains * 1e6), len(segment.ids))
             if direction.any():
                 width = max(count, _WIDTH)
-                rough = np.zeros(len(words))
-                rows = np.concatenate(
-                    [segment.highest(words, width), segment.near(direction, width)]
-                )
-                rough[rows] = 1 + segment.cosines(rows, direction) + words[rows] / 2
+                rows = np.union1d(segment.highest(words, width), segment.near(direction, width))
+                rough = 1 + segment.cosines(rows, direction) + words[rows] / 1e6 / 2
             else:
-                rough = (words > 0) + words / 2
-            rows = segment.highest(rough, count)
-            for row, score in zip(rows.tolist(), rough[rows].tolist(), strict=True):
+                rows = np.sort(segment.highest(words, count))
+                rough = 1 + words[rows] / 1e6 / 2
+            best = segment.highest(rough, count, rows)
+            for row, score in zip(
+                best.tolist(), rough[rows.searchsorted(best)].tolist(), strict=True
+            ):
                 scores[segment.ids[row]] = max(score, scores.get(segment.ids[row], 0))
     return sorted(scores, key=lambda key: (-scores[key], key))[:count]
 
