@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ def find_stretches(
     statistics = TermStatistics(view.segments)
     luck = chance(statistics.size)
     floor = -np.inf if least is None else least + luck
-    matches = _matches(view, statistics, among, wanted, floor)[:_MOST_READ]
+    matches = _matches(view, statistics, among, wanted, floor)
     conversations: dict[str, list[_Match]] = {}
     for match in matches:
         conversations.setdefault(match.features.conversation, []).append(match)
@@ -142,9 +143,9 @@ def _matches(
     matches = [
         _Match(best[episode.id][0] - _penalty(episode), episode, features, best[episode.id][1])
         for episode, features in view.fetch(list(best))
-        if wanted(episode)
     ]
     matches.sort(key=lambda match: -match.score)
+    matches = list(islice((match for match in matches if wanted(match.episode)), _MOST_READ))
     return matches if matches and matches[0].score >= floor else []
 
 

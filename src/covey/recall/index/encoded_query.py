@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,16 +86,19 @@ def encode_query(query: Query, embedder: Embedder | None) -> EncodedQuery:
     description = query.description[:PART_CHARS]
     pieces = split(query.text.strip())
     written = sum(not piece.pasted for piece in pieces)
-    parts, read, room = [], [], _EMBEDDED_CHARS
+    texts = [f"{description}\n{piece}".strip() for piece, _ in pieces]
+    shown, room = {}, _EMBEDDED_CHARS
+    for place, ((piece, _), said) in enumerate(zip(pieces, texts, strict=True)):
+        if len(piece) <= room:
+            shown[place] = said if len(said) <= _QUESTION_CHARS else condensed(said)
+            room -= len(piece)
+    embedded = _embedded(shown, embedder) if embedder else {}
+    parts, read = [], []
     for place, (piece, pasted) in enumerate(pieces):
         chances = len(pieces) if pasted else written
         penalty = _EACH_PART * math.log(chances) + _DESCRIBED * bool(description)
-        said = f"{description}\n{piece}".strip()
-        unread = embedder is not None and len(piece) > room
-        shown = said if len(said) <= _QUESTION_CHARS else condensed(said)
-        meanings = embedder.embed(shown) if embedder and not unread else {}
-        room -= 0 if unread else len(piece)
-        parts.append(_part(said, meanings, penalty + _UNREAD * unread))
+        unread, meanings = embedder is not None and place not in shown, embedded.get(place, {})
+        parts.append(_part(texts[place], meanings, penalty + _UNREAD * unread))
         if meanings:
             read.append(parts[-1])
         # Instructions that follow a task must not cost it the notes that it would get alone.
@@ -103,6 +107,14 @@ def encode_query(query: Query, embedder: Embedder | None) -> EncodedQuery:
     every_term = np.unique(np.concatenate([part.terms for part in parts]))
     centre = usual().centre(embedder.name if embedder else None)
     return EncodedQuery(tuple(parts), every_term, path_hashes(()), _routine(read, embedder), centre)
+
+
+def _embedded(texts: Mapping[int, str], embedder: Embedder) -> dict[int, dict[str, States]]:
+    """Two at a time, since an agent is waiting."""
+    if len(texts) < 2:
+        return {place: embedder.embed(text) for place, text in texts.items()}
+    with ThreadPoolExecutor(2) as pool:
+        return dict(zip(texts, pool.map(embedder.embed, texts.values()), strict=True))
 
 
 def _routine(read: Sequence[QueryPart], embedder: Embedder | None) -> float:
