@@ -1,6 +1,7 @@
 """An embedder that reads each text once, for fits that go over the same texts again and again."""
 
 import sqlite3
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,10 @@ class RememberingEmbedder(Embedder):
         super().__init__(name, model_folder(name))
         cache.mkdir(parents=True, exist_ok=True)
         path = cache / f"{name}-{ENCODER.replace('/', '-')}.db"
-        self._saved = sqlite3.connect(path, isolation_level=None, timeout=60)
+        self._saved = sqlite3.connect(
+            path, isolation_level=None, timeout=60, check_same_thread=False
+        )
+        self._lock = threading.Lock()
         self._saved.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
             "CREATE TABLE IF NOT EXISTS texts (text TEXT PRIMARY KEY, terms TEXT, vectors BLOB)"
@@ -26,9 +30,10 @@ class RememberingEmbedder(Embedder):
 
     def embed(self, text: str) -> dict[str, np.ndarray]:
         find = "SELECT terms, vectors FROM texts WHERE text = ?"
-        if not (row := self._saved.execute(find, [text]).fetchone()):
-            read = super().embed(text)
-            row = " ".join(read), np.array(list(read.values()), np.float32).tobytes()
-            self._saved.execute("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", [text, *row])
+        with self._lock:
+            if not (row := self._saved.execute(find, [text]).fetchone()):
+                read = super().embed(text)
+                row = " ".join(read), np.array(list(read.values()), np.float32).tobytes()
+                self._saved.execute("INSERT OR IGNORE INTO texts VALUES (?, ?, ?)", [text, *row])
         vectors = np.frombuffer(row[1], np.float32).reshape(-1, DIMENSIONS)
         return dict(zip(row[0].split(), vectors, strict=True))
