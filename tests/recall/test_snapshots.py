@@ -55,6 +55,17 @@ def test_what_was_embedded_after_the_save_is_not_lost(kept, monkeypatch):
     assert kept.restarted().status().pending == 0
 
 
+def test_while_memories_wait_for_the_model_not_every_step_saves(kept, monkeypatch):
+    monkeypatch.delenv("COVEY_MODEL_DIR")
+    monkeypatch.setattr(upkeep, "_STEP", 2)
+    monkeypatch.setattr(upkeep, "_LEAST_CHANGES", 1)
+    kept.index, files = kept.restarted(), [kept.file.read_bytes()]
+    for more in (True, True, False):
+        assert kept.index.maintain() == more
+        files.append(kept.file.read_bytes())
+    assert files[0] != files[1] == files[2] != files[3]
+
+
 @pytest.mark.parametrize("harm", ["deleted", "empty", "cut short", "header", "arrays"])
 def test_a_lost_or_damaged_file_is_made_again(kept, harm):
     expected, whole = verdicts(kept, Index(kept.store)), kept.file.read_bytes()

@@ -3,6 +3,7 @@
 import heapq
 import random
 import threading
+import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping
 from itertools import islice
@@ -21,6 +22,8 @@ _SHARED_STEP = 256
 _LEAST_CHANGES = 200
 """A scope is saved after this many changes, or after one for each `_ROWS_A_CHANGE` of its rows."""
 _ROWS_A_CHANGE = 64
+_SAVE_SECONDS = 60
+"""The least time between saves while memories wait for the model, which outdates each file."""
 
 
 class _Turn(NamedTuple):
@@ -49,6 +52,7 @@ class Upkeep:
         self._changes = Counter[str]()
         """For each scope, how much a start would have to read from the store."""
         self._saved_rows = Counter[str]()
+        self._next_save = 0.0
         self._shared = False
         """Whether another process embedded any of the last step's memories."""
         self._unchecked: set[str] = set()
@@ -73,9 +77,13 @@ class Upkeep:
                 self._cache.drop(scope)
         if embedder and turns:
             self._shared = self.embed({turn.id: turn.scope for turn in turns}, embedder, give_way)
-        if due := self._due():
+        waiting = bool(embedder and self.pending())
+        due = [] if waiting and time.monotonic() < self._next_save else self._due()
+        if due:
             self._save(due[0])
-        return bool(embedder and self.pending()) or len(due) > 1
+        if len(due) == 1:
+            self._next_save = time.monotonic() + _SAVE_SECONDS
+        return waiting or len(due) > 1
 
     def embed(
         self, batch: Mapping[str, str], embedder: Embedder, give_way: Callable[[], object] = bool
