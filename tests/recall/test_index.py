@@ -230,6 +230,18 @@ def test_replicas_that_keep_step_embed_different_memories(library, monkeypatch):
     assert len(read) < 800
 
 
+def test_a_replica_takes_in_what_another_embedded_after_its_readers_saw_it(library, monkeypatch):
+    replica = Index(library.store)
+    replica.maintain()
+    monkeypatch.setattr(library.index, "encode", partial(library.index.encode, meaning=False))
+    login = library.add("Shoppers sign in with a link sent by email")
+    assert library.found("customer login", index=replica) == []
+    drain(library.index)
+    drain(replica)
+    assert not replica.is_behind([library.scope], by=0)
+    assert library.found("customer login", index=replica) == [login.id]
+
+
 def test_a_brief_does_not_wait_for_another_projects_load(library, no_model, monkeypatch):
     note = library.add(WEBHOOKS)
     loading, answered, batches = threading.Event(), threading.Event(), saved.SavedFeatures.batches

@@ -32,7 +32,7 @@ class _Follower:
         if self._store_id != (store_id := store.id):  # the first read, or a restored backup
             if snapshot := self._files.open(self._scope):
                 self.index, self.seq = snapshot.index, snapshot.seq
-                self._read_embedded()
+                self.read_embedded()
             else:
                 self._load()
             self._store_id = store_id
@@ -55,8 +55,8 @@ class _Follower:
             index.put(batch)
         self.index, self.seq = index, head
 
-    def _read_embedded(self) -> None:
-        """Take in what was embedded after the file was saved, which the feed does not tell of.
+    def read_embedded(self) -> None:
+        """Take in what was embedded since it was read or saved, which the feed does not tell of.
 
         The newest are embedded first, so past a batch with nothing new there is no more.
         """
@@ -101,6 +101,13 @@ class IndexCache:
             with follower.lock:
                 follower.catch_up()
                 follower.refresh(ids)
+
+    def read_embedded(self) -> None:
+        """Take in what another process has embedded."""
+        for follower in list(self._followers.values()):
+            if any(segment.count_unread() for segment in follower.index):
+                with follower.lock:
+                    follower.read_embedded()
 
     def frozen(self, scope: str) -> Snapshot:
         """A scope's index as it is now, to save without holding up its readers."""

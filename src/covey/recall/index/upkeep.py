@@ -77,6 +77,8 @@ class Upkeep:
                 self._cache.drop(scope)
         if embedder and turns:
             self._shared = self.embed({turn.id: turn.scope for turn in turns}, embedder, give_way)
+        elif embedder:
+            self._cache.read_embedded()
         waiting = bool(embedder and self.pending())
         due = [] if waiting and time.monotonic() < self._next_save else self._due()
         if due:
