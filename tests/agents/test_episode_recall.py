@@ -67,7 +67,7 @@ def test_a_small_budget_never_leaves_the_earlier_word_alone(machine, budget):
 def test_an_episode_never_takes_a_notes_place(machine):
     talk(machine, RETRIES)
     note = machine.write("The payment gateway answers 429 after too many retry attempts")
-    assert ids(machine.call("pack", query=TASK, budget=120)["text"]) == [note]
+    assert ids(machine.call("pack", query=TASK, budget=100)["text"]) == [note]
     assert ids(machine.call("pack", query=TASK)["text"])[0] == note
 
 

@@ -46,7 +46,9 @@ class _Choice:
         self._best: dict[str, Piece] = {}
         for _, piece in self.ranked:
             self._by_episode[piece.episode.id].append(piece)
-            self._best.setdefault(piece.stretch.best.id, piece)
+            # What follows a stretch's last word is on another subject, and amends nothing.
+            if piece.episode.at <= piece.stretch.last.at:
+                self._best.setdefault(piece.stretch.best.id, piece)
 
     def take(self, piece: Piece) -> bool:
         """Add it with the later words on it. False if they do not all fit."""

@@ -24,7 +24,7 @@ _STILL_ON_IT = MATCH * 2 / 3
 """The score that is enough for a turn beside a match."""
 _SAME_SUBJECT = 0.4
 """Its least cosine with that match."""
-_LONGEST_GAP = 1
+_LONGEST_GAP, _MOST_PASSED_OVER = 1, 3
 _COMMIT, _FOR_A_REASON = 1.1, 0.45
 _ALIKE, _SAME = 0.55, 0.7
 """The cosine between two episodes at which the later may amend the earlier: if it matches the query
@@ -65,6 +65,10 @@ class _Outline(NamedTuple):
     last: str
     replies: dict[str, str]
 
+    @property
+    def ids(self) -> set[str]:
+        return {*self.scores, *self.replies.values()}
+
 
 def find_stretches(
     view: EpisodeView,
@@ -85,10 +89,7 @@ def find_stretches(
     for match in matches:
         conversations.setdefault(match.features.conversation, []).append(match)
     leaders = [own[0] for own in conversations.values()]
-    outlines = [_outline(own) for own in conversations.values()]
-    found = {match.episode.id: match.episode for match in matches}
-    others = {id_ for each in outlines for id_ in (*each.scores, *each.replies.values())}
-    found |= {each.id: each for each, _ in view.fetch(list(others - set(found))) if wanted(each)}
+    outlines, found = _outlined(view, conversations.values(), wanted)
     later, weights = _amendments(leaders), _weights(view, statistics)
     return [
         Stretch(
@@ -145,8 +146,12 @@ def _matches(
         for episode, features in view.fetch(list(best))
     ]
     matches.sort(key=lambda match: -match.score)
-    matches = list(islice((match for match in matches if wanted(match.episode)), _MOST_READ))
-    return matches if matches and matches[0].score >= floor else []
+    read = list(islice((match for match in matches if wanted(match.episode)), _MOST_READ))
+    if not read or read[0].score < floor:
+        return []
+    # One long conversation may take every place, and leave none to a few words that overrule it.
+    amending = (each for each in _amending(read[0], matches) if wanted(each.episode))
+    return [*read, *(each for each in islice(amending, 1) if each not in read)]
 
 
 def _penalty(episode: Memory) -> float:
@@ -158,7 +163,29 @@ def _penalty(episode: Memory) -> float:
     return _COMMIT - _FOR_A_REASON * min(reasons, 2)
 
 
-def _outline(matches: Sequence[_Match]) -> _Outline:
+def _outlined(
+    view: EpisodeView, conversations: Collection[list[_Match]], wanted: Callable[[Memory], bool]
+) -> tuple[list[_Outline], dict[str, Memory]]:
+    """The outline of each conversation's matches, and the wanted episodes of them all."""
+    found = {match.episode.id: match.episode for own in conversations for match in own}
+    outlines, passed = [_outline(own, ()) for own in conversations], set[str]()
+    for _ in range(_MOST_PASSED_OVER + 1):
+        outlines = [
+            _outline(own, passed) if outline.ids & passed else outline
+            for own, outline in zip(conversations, outlines, strict=True)
+        ]
+        others = {id_ for outline in outlines for id_ in outline.ids} - found.keys()
+        fetched = [each for each, _ in view.fetch(list(others))]
+        found |= {each.id: each for each in fetched if wanted(each)}
+        # A failure is nobody's reply, and what cannot be sent must not hide the word before it.
+        hiding = {each.id for each in fetched if each.kind == "failure"}
+        if not (hiding := hiding.union(each.last for each in outlines) - found.keys()):
+            break
+        passed |= hiding
+    return outlines, found
+
+
+def _outline(matches: Sequence[_Match], passed: Collection[str]) -> _Outline:
     """One conversation's matches, with the turns that carry on from the best of them."""
     score, best, features, scores = matches[0]
     if not best.session:
@@ -166,6 +193,8 @@ def _outline(matches: Sequence[_Match]) -> _Outline:
     segment, vector = scores.segment, vectors_of([features])[0]
     conversation = segment.conversations[segment.rows[best.id]]
     rows = np.flatnonzero(segment.conversations[: len(segment.ids)] == conversation)
+    if passed:
+        rows = rows[[segment.ids[row] not in passed for row in rows]]
     rows = rows[np.lexsort((np.array([segment.ids[row] for row in rows]), segment.times[rows]))]
     ids, own = [segment.ids[row] for row in rows], scores.of(rows)
     unread = (segment.norms[rows] == 0) | (not vector.any())
@@ -186,17 +215,23 @@ def _outline(matches: Sequence[_Match]) -> _Outline:
 
 def _amendments(leaders: Sequence[_Match]) -> dict[str, str]:
     """For each, the latest other match that is about the same thing, if that is later."""
-    vectors = vectors_of([each.features for each in leaders])
     found = {}
-    for own, vector in zip(leaders, vectors, strict=True):
-        alike = [
-            other.episode
-            for other, cosine in zip(leaders, cosines(vectors, vector), strict=True)
-            if other.features.at > own.features.at and _may_amend(other, own, cosine)
-        ]
-        if alike:
+    for own in leaders:
+        if alike := [other.episode for other in _amending(own, leaders)]:
             found[own.episode.id] = max(alike, key=lambda other: (other.at, other.id)).id
     return found
+
+
+def _amending(own: _Match, others: Sequence[_Match]) -> list[_Match]:
+    """Those of other conversations that are later, and about the same thing."""
+    vectors = vectors_of([each.features for each in (own, *others)])
+    return [
+        other
+        for other, cosine in zip(others, cosines(vectors[1:], vectors[0]), strict=True)
+        if other.features.conversation != own.features.conversation
+        and other.features.at > own.features.at
+        and _may_amend(other, own, cosine)
+    ]
 
 
 def _may_amend(later: _Match, earlier: _Match, cosine: float) -> bool:
