@@ -198,3 +198,14 @@ def test_a_quote_loses_its_markup_and_none_of_its_code(machine, main):
     said = "Gateway retry attempts wait 2**n seconds, pass **kwargs on and log *** for **/key/**"
     talk(machine, [(RETRIES[0][0], f"**Never** otherwise. {said}")])
     assert f"Never otherwise. {said}" in main.spawn(TASK).brief
+
+
+def test_the_earlier_word_stays_back_where_the_later_cannot_be_sent(machine, main):
+    commit(machine.project, {"window.py": "def retry_window():\n    return 6\n"})
+    talk(machine, RETRIES)
+    amended = "The gateway's window grew: make the payment retry attempts six"
+    talk(machine, [(amended, "retry_window now allows six.")], edit="window.py")
+    assert "keep it at four" in main.spawn(TASK).brief
+    (machine.project / "window.py").unlink()
+    brief = main.spawn(TASK).brief
+    assert "keep it at four" not in brief or "attempts six" in brief

@@ -32,3 +32,5 @@ class Candidate:
     """True for a near miss that is worth naming in one line."""
     quote: str = ""
     """For an episode, the turns to send in place of its text."""
+    later: str | None = None
+    """The id of an episode that may overrule it, and without which it is not sent."""

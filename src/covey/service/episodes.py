@@ -7,8 +7,8 @@ from covey.model.episode import split_turns
 from covey.recall import Candidate, Query
 from covey.recall.episodes import Stretch, find_stretches, quote
 from covey.recall.episodes.failures import same_failures
+from covey.recall.episodes.matches import rank_episodes
 from covey.recall.episodes.scores import MATCH, as_probability, score_for
-from covey.recall.episodes.stretches import rank_episodes
 from covey.service.context import Context
 from covey.store import Selection
 from covey.text import terms

@@ -2,7 +2,7 @@
 
 from covey.model import Memory
 from covey.model.episode import split_turns
-from covey.recall.episodes.stretches import rank_episodes
+from covey.recall.episodes.matches import rank_episodes
 from covey.recall.rank.ranker import EpisodeView
 from covey.text import terms
 

@@ -127,7 +127,8 @@ def quote(
     candidates = []
     for id_ in dict.fromkeys(each for one in choice.chosen for each in latest_first(one)):
         later = by_id[id_].later
-        lines = [_order(leads[later].id if later in leads else later)] if later else []
+        later = leads[later].id if later and later in leads else later
+        lines = [_order(later)] if later else []
         pieces = (piece for _, piece in sorted(choice.chosen[id_].items()))
         for _, own in groupby(pieces, lambda piece: piece.episode.id):
             lines += spoken(piece.paragraph for piece in own)
@@ -139,6 +140,7 @@ def quote(
                 relevant=True,
                 reason=f"{reason} ({match:.2f})",
                 quote="\n".join(lines),
+                later=later,
             )
         )
     return candidates

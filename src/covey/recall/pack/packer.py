@@ -237,6 +237,9 @@ class Packer:
         return True
 
     def _quote(self, candidate: Candidate) -> list[str]:
+        if candidate.later and not (candidate.later in self._sent or candidate.later in self._skip):
+            self._explain(candidate, f"{candidate.later} may overrule it, and is not sent")
+            return []
         if not (checked := self._admit(candidate)):
             return []
         turns = candidate.quote or self._cut(checked.memory).text
