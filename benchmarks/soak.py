@@ -49,9 +49,10 @@ def run(options: Options) -> None:
             samples.append([done, sent, Covey().call("status")["seq"], *use, state])
     header = ["Calls", "Briefs", "Changes stored", "Daemon MB", "At most", "Open files", "Threads"]
     table("Soak", [*header, "Receipts MB"], samples)
-    warm, last = samples[max(int(rounds * _WARM_UP) - 1, 0)], samples[-1]
-    growth = [[warm[0], 100 * (last[3] / warm[3] - 1)]]
-    table("After warm-up", ["From call", "Growth, %"], growth)
+    warm = samples[max(int(rounds * _WARM_UP) - 1, 0) :]
+    growth = [100 * (row[3] / warm[0][3] - 1) for row in warm]
+    figures = [warm[0][0], growth[-1], max(growth)]
+    table("Growth after warm-up, %", ["From call", "At the end", "At most"], [figures])
     memory = [(row[0], row[3]) for row in samples]
     plot(options, "soak", {"daemon": memory}, xlabel="hook calls", ylabel="resident MB", ylim=0)
 

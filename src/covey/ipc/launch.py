@@ -25,7 +25,7 @@ _RUNNING = (
     *("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "COVEY_MODEL_DIR"),
 )
 # Left alone, glibc and OpenBLAS reserve memory for each thread and core.
-_LEAN = {"MALLOC_ARENA_MAX": "2", "OPENBLAS_NUM_THREADS": "1"}
+_LEAN = {"MALLOC_ARENA_MAX": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def launch(home: str, env: Mapping[str, str]) -> None:
