@@ -162,7 +162,8 @@ def _import(box: Sandbox) -> None:
 
 
 def _transcripts(box: Sandbox) -> Path:
-    folder = box.home.parent / ".claude" / "projects" / re.sub(r"\W", "-", str(box.project))
+    name = re.sub("[^A-Za-z0-9]", "-", str(box.project))
+    folder = box.home.parent / ".claude" / "projects" / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
