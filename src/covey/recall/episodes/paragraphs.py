@@ -47,10 +47,11 @@ def paragraphs(episode: Memory) -> tuple[Paragraph, ...]:
     return _paragraphs(episode.text)
 
 
-def opening(episode: Memory) -> Paragraph | None:
-    """The first of `paragraphs`, if the user said it, without the work for the others."""
+def opening(episode: Memory, chars: int) -> Paragraph | None:
+    """The first of `paragraphs`, if the user said it and its first line has at most `chars`."""
     asked = episode.text[: 2 * _PARAGRAPH_CHARS].partition("\n\nAgent: ")[0]
-    return next(_each_paragraph(asked), None) if asked.startswith("User: ") else None
+    short = asked.startswith("User: ") and len(asked.partition("\n")[0]) <= chars
+    return next(_each_paragraph(asked), None) if short else None
 
 
 def reasons_in(text: str) -> int:

@@ -15,7 +15,7 @@ HEAD_TOKENS = 45
 """About what an episode's id, kind, date and labels take."""
 _TURN_TOKENS = 5
 """What a speaker's name, and the marks for what is left out, add to a paragraph."""
-_REPLY_TOKENS = 50
+_REPLY_TOKENS, _REPLY_CHARS = 50, 280
 _LEAST_WORTH = 0.025
 """The chance of being needed at which a paragraph of the usual length is worth its tokens."""
 _USUAL_TOKENS, _THRIFT = 80, 0.7
@@ -94,7 +94,7 @@ class _Choice:
         if reply is None or reply.id in self._told:
             return
         if reply.id not in self._openings:
-            self._openings[reply.id] = opening(reply)
+            self._openings[reply.id] = opening(reply, _REPLY_CHARS)
         said = self._openings[reply.id]
         most = _REPLY_TOKENS if said and said.reasons else _REPLY_TOKENS // 3
         if said and said.tokens <= most and not said.text.startswith("/"):

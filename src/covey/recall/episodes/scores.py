@@ -34,11 +34,12 @@ class Scores:
         ]
         which, holders, _ = segment.postings(query.paths)
         rarity = statistics.rarity(statistics.spread(query.paths))
-        self._files = _FILE * np.bincount(holders, rarity[which], len(segment.ids)).clip(max=1)
+        self._files = np.bincount(holders, rarity[which], len(segment.ids))
+        self._cited = np.unique(holders)
 
     def shortlist(self) -> Rows:
         """The rows that any part of the query, or a file in hand, points to."""
-        found = [self.segment.highest(self._files, _WIDTH)]
+        found = [self.segment.highest(self._files[self._cited], _WIDTH, self._cited)]
         for words, direction, _ in self._parts:
             found.append(self.segment.highest(words, _WIDTH))
             if direction.any():
@@ -53,7 +54,7 @@ class Scores:
             cosines = self.segment.cosines(rows, direction)
             meaning = np.where(read, _MEANING * cosines, np.minimum(_UNREAD * words[rows], 1))
             fits.append(words[rows] + meaning - penalty)
-        scores: Numbers = np.max(fits, axis=0) + self._files[rows]
+        scores: Numbers = np.max(fits, axis=0) + _FILE * self._files[rows].clip(max=1)
         return scores.round(6)
 
     def _words(self, part: QueryPart) -> Numbers:
