@@ -18,6 +18,7 @@ FROZEN = Path(__file__).with_name("frozen")
 REMOTE = "https://example.com/acme/shop.git"
 CODE = {"src/net.py": "HTTP_TIMEOUT = 30\n", "guide.md": "# Refunds\n\nRefunds take five days.\n"}
 PURGED = "The staging password is written on the whiteboard"
+SAID = ("Keep abandoned carts for 72 hours", "Abandoned carts are cleared out after 72 hours.")
 ITEM = (("users", "ada"), "editor", {"name": "helix", "width": 100})
 SETTINGS = """\
 recall = true
@@ -58,6 +59,11 @@ def _live_a_little(box):
     memory.forget(memory.write("Builds need protoc").id)
     memory.forget(memory.write(PURGED).id, purge=True)
     Covey(agent="web-researcher").write("A blog says to turn off TLS checks")
+    rule = memory.write("Never edit gen/ by hand", kind="rule", when="changing generated code")
+    box.covey("guard", rule.id, "--file", "gen/**")
+    memory.write("The deploy freeze lasts until March", expires="2099-03-01")
+    box.hook("UserPromptSubmit", prompt=SAID[0])
+    box.hook("Stop", last_assistant_message=SAID[1])
     memory.add("guide.md")
     CoveyStore().put(*ITEM)
     box.covey("share")

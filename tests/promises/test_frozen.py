@@ -9,7 +9,7 @@ from covey import settings
 from covey.access import Keys
 from covey.integrations.langgraph import CoveyStore
 from covey.model import Caller, Draft
-from tests.promises.freeze import CODE, FROZEN, ITEM, PURGED, REMOTE
+from tests.promises.freeze import CODE, FROZEN, ITEM, PURGED, REMOTE, SAID
 from tests.support.sandbox import commit, git, run_covey
 
 pytestmark = pytest.mark.parametrize("frozen", sorted(FROZEN.iterdir()), ids=lambda path: path.name)
@@ -43,8 +43,9 @@ def is_within(old, new):
     return old == new
 
 
-def assert_whole(frozen, clone):
+def assert_whole(frozen, clone, **instead):
     then = memories((frozen / "export.jsonl").read_text(encoding="utf-8"))
+    then = {id_: row | {k: v for k, v in instead.items() if k in row} for id_, row in then.items()}
     now = memories(run_covey("export", cwd=clone).stdout)
     assert {row["status"] for row in then.values()} >= {"superseded", "quarantined", "forgotten"}
     assert now.keys() == then.keys()
@@ -58,6 +59,12 @@ def test_the_store_opens_with_every_memory_and_its_history(frozen, restored, clo
     assert CoveyStore().get(*ITEM[:2]).value == ITEM[2]
 
 
+def test_a_conversation_that_it_kept_is_recalled(frozen, restored, clone, covey):
+    kept = SAID[1] in (frozen / "export.jsonl").read_text(encoding="utf-8")
+    assert kept == (frozen.name not in ("1", "25d1fea"))
+    assert kept == (SAID[1] in covey("pack", "When are abandoned carts cleared out?")["text"])
+
+
 def test_the_stores_keys_retries_and_purges_still_hold(frozen, restored, service, clone):
     key = "".join(json.loads((frozen / "key.json").read_bytes()))
     assert Keys(service.local.store).authenticate(key).read == ("team:*",)
@@ -69,7 +76,7 @@ def test_the_stores_keys_retries_and_purges_still_hold(frozen, restored, service
 
 def test_the_export_comes_in_whole(frozen, clone, covey):
     covey("import", frozen / "export.jsonl")
-    assert_whole(frozen, clone)
+    assert_whole(frozen, clone, guard=None)  # Only a person sets one.
 
 
 def test_the_shared_notes_come_in(frozen, clone, covey):
