@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import repeat
 
 import pytest
 
@@ -12,6 +13,7 @@ from covey.model import Caller, Draft
 from tests.promises.freeze import CODE, FROZEN, ITEM, PURGED, REMOTE, SAID
 from tests.support.sandbox import commit, git, run_covey
 
+FORMAT_1 = ("1", "25d1fea")
 pytestmark = pytest.mark.parametrize("frozen", sorted(FROZEN.iterdir()), ids=lambda path: path.name)
 
 
@@ -34,22 +36,22 @@ def memories(export):
     return {row["id"]: row for row in map(json.loads, export.splitlines()) if "id" in row}
 
 
-def is_within(old, new):
+def is_within(old, new, but=()):
     """A later version may add fields."""
     if isinstance(old, dict):
-        return all(name in new and is_within(value, new[name]) for name, value in old.items())
+        names = old.keys() - but
+        return all(name in new and is_within(old[name], new[name], but) for name in names)
     if isinstance(old, list):
-        return len(old) == len(new) and all(map(is_within, old, new))
+        return len(old) == len(new) and all(map(is_within, old, new, repeat(but)))
     return old == new
 
 
-def assert_whole(frozen, clone, **instead):
+def assert_whole(frozen, clone, but=()):
     then = memories((frozen / "export.jsonl").read_text(encoding="utf-8"))
-    then = {id_: row | {k: v for k, v in instead.items() if k in row} for id_, row in then.items()}
     now = memories(run_covey("export", cwd=clone).stdout)
     assert {row["status"] for row in then.values()} >= {"superseded", "quarantined", "forgotten"}
     assert now.keys() == then.keys()
-    assert [id_ for id_ in then if not is_within(then[id_], now[id_])] == []
+    assert [id_ for id_ in then if not is_within(then[id_], now[id_], but)] == []
 
 
 def test_the_store_opens_with_every_memory_and_its_history(frozen, restored, clone, covey):
@@ -61,7 +63,7 @@ def test_the_store_opens_with_every_memory_and_its_history(frozen, restored, clo
 
 def test_a_conversation_that_it_kept_is_recalled(frozen, restored, clone, covey):
     kept = SAID[1] in (frozen / "export.jsonl").read_text(encoding="utf-8")
-    assert kept == (frozen.name not in ("1", "25d1fea"))
+    assert kept == (frozen.name not in FORMAT_1)
     assert kept == (SAID[1] in covey("pack", "When are abandoned carts cleared out?")["text"])
 
 
@@ -76,7 +78,8 @@ def test_the_stores_keys_retries_and_purges_still_hold(frozen, restored, service
 
 def test_the_export_comes_in_whole(frozen, clone, covey):
     covey("import", frozen / "export.jsonl")
-    assert_whole(frozen, clone, guard=None)  # Only a person sets one.
+    # Only a person sets a guard, and episodes are numbered after the notes.
+    assert_whole(frozen, clone, but=() if frozen.name in FORMAT_1 else ("guard", "seq"))
 
 
 def test_the_shared_notes_come_in(frozen, clone, covey):
