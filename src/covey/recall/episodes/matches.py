@@ -16,7 +16,7 @@ from covey.recall.rank.ranker import EpisodeView
 
 _MOST_JUDGED = 32
 _MOST_READ = 12
-"""The episodes whose paragraphs are weighed. Nine times in ten, the needed one is among them."""
+"""The episodes whose paragraphs are weighed. Four times in five, the needed one is among them."""
 CLOSE = 0.75
 """The share of a better score with which an episode is still on the same subject."""
 STILL_ON_IT = MATCH * 2 / 3
