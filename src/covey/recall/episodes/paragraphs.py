@@ -11,6 +11,8 @@ from covey.recall.index.features import hashes
 from covey.text import count_tokens, sentences, terms
 
 _PARAGRAPH_CHARS, _ITEMS_CHARS = 480, 280
+_PROSE_CHARS = 1200
+"""An item stands alone, but half of a paragraph of prose may be half of a rule."""
 _ITEM = re.compile(r"\n(?=(?:[-*•]|\d+\.) |\|)")
 _BLOCK = re.compile(r"(?m)^ *```(?s:.*?)(?:^ *``` *$|\Z)|(?:^(?! *```)[^\S\n]*\S.*\n?)+")
 _FENCE = re.compile(r"(?m)^ *```\w*")
@@ -105,7 +107,7 @@ def _split(text: str) -> Iterator[str]:
         yield text
         return
     for items in _joined(_ITEM.split(text), _ITEMS_CHARS):
-        short = len(items) <= _PARAGRAPH_CHARS
+        short = len(items) <= _PROSE_CHARS
         yield from [items] if short else _joined(sentences(items), _PARAGRAPH_CHARS)
 
 
