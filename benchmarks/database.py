@@ -1,15 +1,14 @@
 """A throw-away PostgreSQL with its default settings, and a quick way to fill it."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import psycopg
 
 from covey.store import open_store, sqlite
-from tests.support.postgres import PostgresServer, find_program
+from tests.support.postgres import PostgresServer
 
 _TABLES = ("store", "events", "memories", "bodies", "citations", "features", "records")
 
@@ -17,9 +16,7 @@ _TABLES = ("store", "events", "memories", "bodies", "citations", "features", "re
 class Database(PostgresServer):
     """The tests' server does not sync its commits, which would flatter the writes."""
 
-    def start(self) -> None:
-        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        self._launch(find_program("postgres"), "-D", "data", *options)
+    options = ()
 
     @property
     def process(self) -> psutil.Process:
@@ -46,14 +43,3 @@ class Database(PostgresServer):
         name = f"copy_{secrets.token_hex(4)}"
         self.run(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
         return self.url(name)
-
-
-@contextmanager
-def postgres() -> Iterator[Database]:
-    server = Database(secrets.token_hex(8))
-    try:
-        server.create()
-        server.start()
-        yield server
-    finally:
-        server.remove()

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.database import postgres
+from benchmarks.database import Database
 from benchmarks.kit import Options, sandbox, table
 from covey import Covey
 from tests.support.team import TeamServer
@@ -14,7 +14,7 @@ _WRITERS = 8
 
 def run(options: Options) -> None:
     rounds = options.size or (200 if options.quick else 10_000)
-    with sandbox(model=False) as box, postgres() as database:
+    with sandbox(model=False) as box, Database.running() as database:
         first, second = (
             TeamServer(box.home / name, "--rate", 0, database_url=database.url()) for name in "ab"
         )

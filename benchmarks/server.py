@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.database import Database, postgres
+from benchmarks.database import Database
 from benchmarks.kit import Options, sandbox, table
 from benchmarks.load import Crowd, Request, cpu_seconds, load
 from benchmarks.stores import SCOPE, notes, rows, stock
@@ -40,7 +40,7 @@ def run(options: Options) -> None:
     size = options.size or (1000 if options.quick else 100_000)
     seconds = 1 if options.quick else 4
     costs, mixed, most = [], [], []
-    with sandbox() as box, postgres() as database:
+    with sandbox() as box, Database.running() as database:
         stock(box.home, size)
         database.load("stocked", box.home)
         for store, on in (("SQLite", None), ("PostgreSQL", database)):

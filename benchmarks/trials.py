@@ -116,7 +116,9 @@ class Trials:
         forms = as_queries(task)
         query = chance.choices(forms, [3, 2, 1][: len(forms)])[0] if chance else forms[0]
         unseen = self._usual(frozenset({corpus.name, task.get("set", corpus.name)}))
-        encoded = self._encode(query, self._embedder).against(unseen, self._model)
+        encoded = self._encode(query, self._embedder)
+        parts = tuple(replace(p, particular=unseen.particular(p.terms)) for p in encoded.parts)
+        encoded = replace(encoded, parts=parts, centre=unseen.centre(self._model))
         if (direction := self._routine.get(task.get("set"))) and len(encoded.parts[0].vectors):
             meaning = meaning_of(encoded.parts[0].vectors, encoded.parts[0].emphasis)
             encoded = replace(encoded, routine=direction.routine(meaning))

@@ -12,6 +12,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -79,6 +80,21 @@ class _Server:
 
 
 class PostgresServer(_Server):
+    # Without fsync a commit still survives the server's crash, though not the machine's.
+    options = ("-F",)
+
+    @classmethod
+    @contextmanager
+    def running(cls):
+        """A new one, which is removed afterwards."""
+        server = cls(secrets.token_hex(8))
+        try:
+            server.create()
+            server.start()
+            yield server
+        finally:
+            server.remove()
+
     def create(self):
         password_file = self.folder / "password"
         password_file.write_text(self.password, encoding="utf-8")
@@ -95,8 +111,7 @@ class PostgresServer(_Server):
     def start(self):
         """Start it unless it is running."""
         if self._process is None:
-            # Without fsync a commit still survives the server's crash, though not the machine's.
-            options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F"]
+            options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", *self.options]
             self._launch(find_program("postgres"), "-D", "data", *options)
 
     def restart(self, *, crash=False):
@@ -137,13 +152,8 @@ class PgBouncer(_Server):
 
 @pytest.fixture(scope="session")
 def postgres():
-    server = PostgresServer(secrets.token_hex(8))
-    try:
-        server.create()
-        server.start()
+    with PostgresServer.running() as server:
         yield server
-    finally:
-        server.remove()
 
 
 @pytest.fixture

@@ -220,9 +220,10 @@ def _write(
         if step:
             step(start, len(new))
         entries = [
-            replace(entry, embed_later=hurried and draft.tier == "passage")
+            writes.entry_for(
+                ctx, draft, False, ctx.caller, embed_later=hurried and draft.tier == "passage"
+            )
             for draft, _ in new[start : start + _BATCH]
-            if (entry := writes.entry_for(ctx, draft, False, ctx.caller))
         ]
         outcomes = [each.outcome for each in writes.admit(ctx, entries) if each]
         change.elsewhere += outcomes.count("confirmed")

@@ -134,7 +134,8 @@ def _offer(brief: BriefBuilder, found: Sequence[Stretch], tokens: int, reason: s
     brief.offer(candidates)
     sent = {each.memory.id for each in candidates}
     for stretch in found:
-        if sent & (ids := dict.fromkeys(each.id for each in stretch.episodes)).keys():
+        ids = [each.id for each in stretch.episodes]
+        if not sent.isdisjoint(ids):
             extend(brief.agent.has, (id_ for id_ in ids if id_ not in sent))
 
 

@@ -31,7 +31,7 @@ class Match(NamedTuple):
     score: float
     episode: Memory
     features: Features
-    among: Scores
+    scores: Scores
 
 
 def rank_episodes(view: EpisodeView, limit: int) -> list[tuple[Memory, float]]:

@@ -14,7 +14,7 @@ from covey.recall.index.shortlist import TermStatistics
 from covey.recall.rank.ranker import EpisodeView
 
 _SAME_SUBJECT = 0.4
-"""Its least cosine with that match."""
+"""The least cosine with a match at which a later turn is on its subject."""
 _LONGEST_GAP, _MOST_PASSED_OVER = 1, 3
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from covey.recall.index.features import Hashes, Numbers, hashes, path_hashes, weights
 from covey.recall.index.parts import PART_CHARS, split
 from covey.recall.index.routine import directions, meaning_of
-from covey.recall.index.usual import Units, Usual, usual
+from covey.recall.index.usual import Units, usual
 from covey.recall.query import Query
 from covey.text import sentences, terms
 from covey.text.embedder import DIMENSIONS, Embedder, Vectors, quantized
@@ -70,11 +70,6 @@ class EncodedQuery:
     """The log-odds that it is a routine task. Minus infinity where no model can tell."""
     centre: Units
     """The usual meaning, by the model that read it."""
-
-    def against(self, other: Usual, model: str | None) -> "EncodedQuery":
-        """As it stands out from other projects than those that covey was fitted on."""
-        parts = (replace(part, particular=other.particular(part.terms)) for part in self.parts)
-        return replace(self, parts=tuple(parts), centre=other.centre(model))
 
     def with_files(self, files: Sequence[str]) -> "EncodedQuery":
         """For a reader who has these in hand."""
